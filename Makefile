@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(CURDIR)/$(VENV)/bin
+EXTENSION := python/bayesift/_core.abi3.so
+export VIRTUAL_ENV := $(CURDIR)/$(VENV)
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint bench build
+
+demo: build
+	"$(BIN)/bayesift" demo
+
+test: build $(VENV)/.dev
+	cargo test --release --locked
+	"$(BIN)/pytest"
+
+lint: build $(VENV)/.dev
+	cargo fmt --check
+	cargo clippy --locked --all-targets --all-features -- -D warnings
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/ruff" check .
+	"$(BIN)/mypy"
+	"$(BIN)/python" -m mypy.stubtest --mypy-config-file pyproject.toml bayesift._core
+
+# `make bench SUITES=naive_bayes` runs one suite.
+bench: build $(VENV)/.dev
+	"$(BIN)/python" -m benches $(SUITES)
+
+build: $(EXTENSION)
+
+$(EXTENSION): $(VENV)/.tools Cargo.toml Cargo.lock $(shell find src -name '*.rs')
+	"$(BIN)/maturin" develop --release --locked
+	touch $@
+
+$(VENV)/.tools: pyproject.toml
+	test -x "$(BIN)/python" || $(PYTHON) -m venv $(VENV)
+	"$(BIN)/python" -m pip install --quiet "pip>=25.1" "maturin>=1.9.4,<2"
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.tools
+	"$(BIN)/python" -m pip install --quiet --group dev
+	touch $@

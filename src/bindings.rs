@@ -1,0 +1,26 @@
+//! The extension module `bayesift._core`. A binding borrows, checks, releases the GIL and calls.
+
+mod cells;
+mod columns;
+mod runtime;
+mod score;
+mod stats;
+
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::columns::PyTable;
+    #[pymodule_export]
+    use super::runtime::set_threads;
+    #[pymodule_export]
+    use super::score::PyScorer;
+    #[pymodule_export]
+    use super::stats::{PyEncoder, count, find_categories, learn_edges};
+
+    #[pymodule_export]
+    const MISSING: u32 = crate::stats::MISSING;
+    #[pymodule_export]
+    const UNSEEN: u32 = crate::stats::UNSEEN;
+    #[pymodule_export]
+    const FIRST_VALUE: u32 = crate::stats::FIRST_VALUE;
+}

@@ -1,0 +1,184 @@
+//! Borrowing NumPy arrays and Arrow streams as tables.
+
+use std::sync::Arc;
+
+use arrow_array::ffi_stream::ArrayStreamReader;
+use numpy::{PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::{PyCapsule, PyTuple};
+
+use super::cells::to_cell;
+use super::runtime::InputError;
+use crate::columns::{Cell, Chunk, Column, NumberType, Strided, Table};
+use crate::error::ensure;
+use crate::stats::{Categories, FIRST_VALUE};
+
+#[pyclass(name = "Table", module = "bayesift._core", frozen)]
+pub struct PyTable(pub Table);
+
+#[pymethods]
+impl PyTable {
+    /// A source is an array of one dimension, a pair of such arrays (codes, names), or an
+    /// Arrow stream of arrays. `names` are for messages.
+    #[new]
+    fn new(rows: usize, names: Vec<String>, sources: Vec<Bound<PyAny>>) -> PyResult<Self> {
+        let columns = names.into_iter().zip(&sources).map(|(name, source)| {
+            let chunks = chunks_of(source, &name)?;
+            Ok(Arc::new(Column::new(name, chunks)))
+        });
+        Ok(Self(Table::new(rows, columns.collect::<PyResult<_>>()?)?))
+    }
+
+    /// The columns of a numeric array of two dimensions, named by position.
+    #[staticmethod]
+    fn from_matrix(matrix: &Bound<PyUntypedArray>) -> PyResult<Self> {
+        ensure!(matrix.ndim() == 2, "a matrix has two dimensions");
+        let columns = borrow_numbers(matrix)?
+            .enumerate()
+            .map(|(position, chunk)| Arc::new(Column::new(position.to_string(), vec![chunk])));
+        Ok(Self(Table::new(matrix.shape()[0], columns.collect())?))
+    }
+
+    #[getter]
+    fn rows(&self) -> usize {
+        self.0.rows()
+    }
+
+    /// For each column, whether it holds numbers rather than text or declared categories.
+    fn numeric(&self) -> Vec<bool> {
+        self.0
+            .columns()
+            .iter()
+            .map(|column| column.is_numeric())
+            .collect()
+    }
+
+    fn select(&self, positions: Vec<usize>) -> PyResult<Self> {
+        let columns = positions.into_iter().map(|position| self.column(position));
+        Ok(Self(Table::new(
+            self.0.rows(),
+            columns.collect::<PyResult<_>>()?,
+        )?))
+    }
+}
+
+impl PyTable {
+    pub fn column(&self, position: usize) -> PyResult<Arc<Column>> {
+        let column = self.0.columns().get(position).cloned();
+        column.ok_or_else(|| InputError::new_err(format!("there is no column {position}")))
+    }
+}
+
+fn chunks_of(source: &Bound<PyAny>, name: &str) -> PyResult<Vec<Chunk>> {
+    if let Ok(array) = source.cast::<PyUntypedArray>() {
+        Ok(vec![numpy_chunk(array, name)?])
+    } else if let Ok(pair) = source.cast::<PyTuple>() {
+        let part = |index| numpy_chunk(pair.get_item(index)?.cast()?, name).map(Box::new);
+        Ok(vec![Chunk::Coded {
+            codes: part(0)?,
+            names: part(1)?,
+        }])
+    } else {
+        arrow_chunks(source, name)
+    }
+}
+
+fn numpy_chunk(array: &Bound<PyUntypedArray>, name: &str) -> PyResult<Chunk> {
+    ensure!(
+        array.ndim() == 1,
+        "column {name} has more than one dimension"
+    );
+    match array.cast::<PyArray1<Py<PyAny>>>() {
+        Ok(objects) => object_chunk(objects, name),
+        Err(_) => Ok(borrow_numbers(array)?.next().expect("one column")),
+    }
+}
+
+/// The columns of a numeric array of one or two dimensions.
+fn borrow_numbers(array: &Bound<PyUntypedArray>) -> PyResult<impl Iterator<Item = Chunk> + use<>> {
+    let dtype = array.dtype();
+    let number_type = match (dtype.kind(), dtype.itemsize()) {
+        _ if dtype.is_native_byteorder() == Some(false) => None,
+        (b'f', 8) => Some(NumberType::F64),
+        (b'f', 4) => Some(NumberType::F32),
+        (b'i', 8) => Some(NumberType::I64),
+        (b'i', 4) => Some(NumberType::I32),
+        (b'i', 2) => Some(NumberType::I16),
+        (b'i', 1) => Some(NumberType::I8),
+        (b'u', 8) => Some(NumberType::U64),
+        (b'u', 4) => Some(NumberType::U32),
+        (b'u', 2) => Some(NumberType::U16),
+        (b'u', 1) => Some(NumberType::U8),
+        (b'b', 1) => Some(NumberType::Bool),
+        _ => None,
+    };
+    let number_type =
+        number_type.ok_or_else(|| InputError::new_err(format!("cannot read {dtype} in place")))?;
+    let (rows, stride) = (array.shape()[0], array.strides()[0]);
+    let columns = array.shape().get(1).copied().unwrap_or(1);
+    let column_stride = array.strides().get(1).copied().unwrap_or(0);
+    // SAFETY: the pointer is to a live array object.
+    let data = unsafe { (*array.as_array_ptr()).fields.data }
+        .cast_const()
+        .cast::<u8>();
+    let owner: Arc<dyn Send + Sync> = Arc::new(array.clone().unbind());
+    Ok((0..columns).map(move |column| {
+        let start = data.wrapping_offset(column as isize * column_stride);
+        // SAFETY: shape, strides and type are NumPy's own, and `owner` keeps the array alive.
+        let numbers = unsafe { Strided::new(start, stride, rows, number_type, owner.clone()) };
+        Chunk::Numbers(numbers, None)
+    }))
+}
+
+/// Python objects cannot be read without the GIL, so they are converted once, up front.
+fn object_chunk(array: &Bound<PyArray1<Py<PyAny>>>, name: &str) -> PyResult<Chunk> {
+    let (py, objects) = (array.py(), array.readonly());
+    let mut names: Vec<Cell<'static>> = Vec::new();
+    let mut texts = Categories::default();
+    let mut text_rows = Vec::new();
+    let mut codes = Vec::with_capacity(objects.len());
+    for (row, object) in objects.as_array().iter().enumerate() {
+        if row % (1 << 20) == 0 {
+            py.check_signals()?;
+        }
+        let cell = to_cell(object.bind(py), || format!("column {name}, row {row}"))?;
+        // Each distinct string is copied once.
+        if let Cell::Text(_) = cell {
+            let index = (texts.insert(cell.borrowed()) - FIRST_VALUE) as usize;
+            if let Some(&code) = text_rows.get(index) {
+                codes.push(code);
+                continue;
+            }
+            text_rows.push(names.len() as f64);
+        }
+        codes.push(names.len() as f64);
+        names.push(cell.into_owned());
+    }
+    if text_rows.is_empty() {
+        return Ok(Chunk::Cells(names));
+    }
+    Ok(Chunk::Coded {
+        codes: Box::new(Chunk::Numbers(codes.into(), None)),
+        names: Box::new(Chunk::Cells(names)),
+    })
+}
+
+fn arrow_chunks(source: &Bound<PyAny>, name: &str) -> PyResult<Vec<Chunk>> {
+    let unreadable = |error| InputError::new_err(format!("column {name}: {error}"));
+    let capsule = source
+        .call_method0("__arrow_c_stream__")?
+        .cast_into::<PyCapsule>()?;
+    let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
+    // SAFETY: by the Arrow PyCapsule interface, a capsule of this name holds a live stream.
+    let arrays = unsafe { ArrayStreamReader::from_raw(stream.as_ptr().cast()) };
+    let chunks = arrays.map_err(unreadable)?.map(|array| {
+        let array = array.map_err(unreadable)?;
+        Chunk::from_arrow(&array).ok_or_else(|| {
+            InputError::new_err(format!(
+                "column {name} holds {}; turn it into numbers, strings or booleans",
+                array.data_type()
+            ))
+        })
+    });
+    chunks.collect()
+}

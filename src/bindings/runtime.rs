@@ -1,0 +1,80 @@
+//! Running a kernel for Python: its threads, the GIL, Ctrl-C, its output array and its errors.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use numpy::{Element, PyArrayDyn, PyArrayMethods, dtype};
+use pyo3::exceptions::PyKeyboardInterrupt;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+
+use crate::error::{Error, Result};
+use crate::parallel::Workers;
+
+pyo3::import_exception!(bayesift._errors, InputError);
+pyo3::import_exception!(bayesift._errors, TooLarge);
+
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+            Error::TooLarge { .. } => TooLarge::new_err(error.to_string()),
+            _ => InputError::new_err(error.to_string()),
+        }
+    }
+}
+
+/// 0 goes back to the default.
+#[pyfunction]
+pub fn set_threads(threads: usize) {
+    THREADS.store(threads, Relaxed);
+}
+
+fn threads() -> PyResult<usize> {
+    if THREADS.load(Relaxed) == 0 {
+        let default = match std::env::var("BAYESIFT_THREADS").as_deref() {
+            Ok("") | Err(_) => std::thread::available_parallelism().map_or(1, usize::from),
+            Ok(text) => text.trim().parse().ok().filter(|&n| n > 0).ok_or_else(|| {
+                InputError::new_err(format!(
+                    "BAYESIFT_THREADS is '{text}'; set it to a whole number of at least 1"
+                ))
+            })?,
+        };
+        THREADS.store(default, Relaxed);
+    }
+    Ok(THREADS.load(Relaxed))
+}
+
+/// Runs `kernel` without the GIL, taking it back now and then to let signal handlers run.
+pub fn run<T: Send>(py: Python, kernel: impl FnOnce(&Workers) -> Result<T> + Send) -> PyResult<T> {
+    let threads = threads()?;
+    py.detach(|| {
+        let raised = Cell::new(None);
+        let interrupted = || {
+            let outcome = Python::attach(|py| py.check_signals());
+            outcome.map_err(|error| raised.set(Some(error))).is_err()
+        };
+        let result = kernel(&Workers::polling(threads, &interrupted));
+        result.map_err(|error| raised.take().unwrap_or_else(|| error.into()))
+    })
+}
+
+/// Like [`run`], for a kernel that fills a new array.
+pub fn run_into<'py, T: Element>(
+    py: Python<'py>,
+    shape: &[usize],
+    kernel: impl FnOnce(&mut [T], &Workers) -> Result<()> + Send,
+) -> PyResult<Bound<'py, PyArrayDyn<T>>> {
+    // Called through Python, a failed allocation is a `MemoryError` rather than a panic.
+    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let array = EMPTY
+        .import(py, "numpy", "empty")?
+        .call1((shape, dtype::<T>(py)))?;
+    let array = array.cast_into::<PyArrayDyn<T>>()?;
+    let mut borrowed = array.readwrite();
+    let out = borrowed.as_slice_mut()?;
+    run(py, |workers| kernel(out, workers))?;
+    Ok(array)
+}

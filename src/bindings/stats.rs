@@ -1,0 +1,135 @@
+//! Layouts and counting.
+
+use std::sync::Arc;
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayDyn, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use super::cells::{to_cell, to_python};
+use super::columns::PyTable;
+use super::runtime::{run, run_into};
+use crate::stats::{self, Binning, Bins, Categories, Encoder, Labels};
+
+#[pyclass(name = "Encoder", module = "bayesift._core", frozen)]
+pub struct PyEncoder(pub Arc<Encoder>);
+
+#[pymethods]
+impl PyEncoder {
+    #[staticmethod]
+    fn bins(edges: Vec<f64>) -> PyResult<Self> {
+        Ok(Self(Arc::new(Encoder::Bins(Bins::new(edges)?))))
+    }
+
+    #[staticmethod]
+    fn categories(names: Vec<Bound<PyAny>>) -> PyResult<Self> {
+        let cells = names
+            .iter()
+            .map(|name| to_cell(name, || "a category".into()));
+        let categories = Categories::new(cells.collect::<PyResult<Vec<_>>>()?)?;
+        Ok(Self(Arc::new(Encoder::Categories(categories))))
+    }
+
+    #[getter]
+    fn states(&self) -> usize {
+        self.0.states()
+    }
+
+    /// The state of every row in one of the table's columns.
+    fn encode<'py>(
+        &self,
+        py: Python<'py>,
+        table: &PyTable,
+        position: usize,
+    ) -> PyResult<Bound<'py, PyArrayDyn<u32>>> {
+        let column = table.column(position)?;
+        run_into(py, &[column.rows()], |states, workers| {
+            stats::encode(column, &self.0, states, workers)
+        })
+    }
+}
+
+/// The tuple (class codes, number of classes, weights or None).
+#[derive(FromPyObject)]
+pub struct PyLabels<'py>(
+    PyReadonlyArray1<'py, u32>,
+    usize,
+    Option<PyReadonlyArray1<'py, f64>>,
+);
+
+impl PyLabels<'_> {
+    pub fn borrow(&self, rows: usize) -> PyResult<Labels<'_>> {
+        Ok(Labels::new(
+            rows,
+            self.0.as_slice()?,
+            self.1,
+            as_weights(&self.2)?,
+        )?)
+    }
+}
+
+pub fn as_weights<'a>(weights: &'a Option<PyReadonlyArray1<f64>>) -> PyResult<Option<&'a [f64]>> {
+    Ok(weights.as_ref().map(|array| array.as_slice()).transpose()?)
+}
+
+#[pyfunction]
+pub fn find_categories<'py>(
+    py: Python<'py>,
+    table: &PyTable,
+    limits: Vec<usize>,
+    weights: Option<PyReadonlyArray1<f64>>,
+) -> PyResult<Vec<Option<Vec<Bound<'py, PyAny>>>>> {
+    let weights = as_weights(&weights)?;
+    let found = run(py, |workers| {
+        stats::find_categories(&table.0, &limits, weights, workers)
+    })?;
+    let names = |found: Categories| {
+        found
+            .names()
+            .iter()
+            .map(|name| to_python(py, name))
+            .collect()
+    };
+    found
+        .into_iter()
+        .map(|found| found.map(names).transpose())
+        .collect()
+}
+
+/// Edges by MDL, or else for as many bins as `quantiles`.
+#[pyfunction]
+pub fn learn_edges<'py>(
+    py: Python<'py>,
+    table: &PyTable,
+    labels: PyLabels,
+    quantiles: Option<usize>,
+) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
+    let labels = labels.borrow(table.0.rows())?;
+    let binning = quantiles.map_or(Binning::Mdl, Binning::Quantiles);
+    let edges = run(py, |workers| {
+        stats::learn_edges(&table.0, labels, binning, workers)
+    })?;
+    Ok(edges
+        .into_iter()
+        .map(|edges| edges.into_pyarray(py))
+        .collect())
+}
+
+#[pyfunction]
+pub fn count<'py>(
+    py: Python<'py>,
+    table: &PyTable,
+    encoders: Vec<PyRef<PyEncoder>>,
+    labels: PyLabels,
+) -> PyResult<Vec<Bound<'py, PyArray2<f64>>>> {
+    let labels = labels.borrow(table.0.rows())?;
+    let encoders: Vec<&Encoder> = encoders.iter().map(|encoder| &*encoder.0).collect();
+    let tables = run(py, |workers| {
+        stats::count(&table.0, &encoders, labels, workers)
+    })?;
+    let shaped = tables.into_iter().zip(encoders).map(|(counts, encoder)| {
+        counts
+            .into_pyarray(py)
+            .reshape([encoder.states(), labels.classes])
+    });
+    shaped.collect()
+}

@@ -1,0 +1,192 @@
+//! Borrowed input: a table is a list of columns that point into the caller's memory.
+
+mod cell;
+mod chunk;
+mod strided;
+mod tiles;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use cell::Cell;
+pub use chunk::Chunk;
+pub use strided::{NumberType, Strided};
+pub use tiles::{TILE, Tiles};
+
+use crate::error::{Error, Result, ensure};
+
+/// About how many cells one thread takes at a time.
+const BLOCK_CELLS: usize = 1 << 18;
+
+pub struct Column {
+    /// How messages refer to the column.
+    name: String,
+    chunks: Vec<Chunk>,
+    /// The row at which each chunk starts, then the length of the column.
+    starts: Vec<usize>,
+}
+
+impl Column {
+    pub fn new(name: String, chunks: Vec<Chunk>) -> Self {
+        let mut starts = vec![0];
+        for chunk in &chunks {
+            starts.push(starts[starts.len() - 1] + chunk.rows());
+        }
+        Self {
+            name,
+            chunks,
+            starts,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn rows(&self) -> usize {
+        self.starts[self.chunks.len()]
+    }
+
+    /// Whether the values are stored as numbers, rather than as text or as declared categories.
+    pub fn is_numeric(&self) -> bool {
+        self.chunks.iter().all(Chunk::is_numeric)
+    }
+
+    pub fn cell(&self, row: usize) -> Cell<'_> {
+        let index = self.chunk_holding(row);
+        self.chunks[index].cell(row - self.starts[index])
+    }
+
+    /// Writes the values of `rows` into `numbers`, with NaN for a missing one.
+    pub fn read_numbers(&self, rows: Range<usize>, mut numbers: &mut [f64]) -> Result<()> {
+        let mut row = rows.start;
+        while row < rows.end {
+            let index = self.chunk_holding(row);
+            let end = rows.end.min(self.starts[index + 1]);
+            let (piece, rest) = numbers.split_at_mut(end - row);
+            self.chunks[index]
+                .read_numbers(row - self.starts[index], piece)
+                .map_err(|offset| {
+                    Error::not_a_number(&self.name, row + offset, &self.cell(row + offset))
+                })?;
+            (row, numbers) = (end, rest);
+        }
+        Ok(())
+    }
+
+    /// The column's memory, if it is one run of numbers with no mask.
+    fn plain(&self) -> Option<&Strided> {
+        match self.chunks.as_slice() {
+            [Chunk::Numbers(numbers, None)] => Some(numbers),
+            _ => None,
+        }
+    }
+
+    fn chunk_holding(&self, row: usize) -> usize {
+        self.starts[1..self.chunks.len()].partition_point(|&start| start <= row)
+    }
+}
+
+#[derive(Clone)]
+pub struct Table {
+    rows: usize,
+    columns: Vec<Arc<Column>>,
+    /// For each column, how many from it onwards lie side by side in memory, as in a C-order array.
+    neighbours: Vec<usize>,
+}
+
+impl Table {
+    pub fn new(rows: usize, columns: Vec<Arc<Column>>) -> Result<Self> {
+        for column in &columns {
+            let (name, found) = (column.name(), column.rows());
+            ensure!(found == rows, "column {name} has {found} rows, not {rows}");
+        }
+        let mut neighbours = vec![1; columns.len()];
+        for right in (1..columns.len()).rev() {
+            if let (Some(first), Some(second)) =
+                (columns[right - 1].plain(), columns[right].plain())
+                && first.is_followed_by(second)
+            {
+                neighbours[right - 1] += neighbours[right];
+            }
+        }
+        Ok(Self {
+            rows,
+            columns,
+            neighbours,
+        })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> &[Arc<Column>] {
+        &self.columns
+    }
+
+    /// Whether the first columns lie side by side in memory.
+    pub fn is_row_major(&self) -> bool {
+        self.neighbours
+            .first()
+            .is_some_and(|&neighbours| neighbours > 1)
+    }
+
+    pub fn check_width(&self, expected: usize) -> Result<()> {
+        let found = self.columns.len();
+        ensure!(found == expected, "got {found} columns, not {expected}");
+        Ok(())
+    }
+
+    /// The rows in one thread's job: a whole number of tiles that depends on the shape alone.
+    pub fn block_rows(&self) -> usize {
+        (BLOCK_CELLS / self.columns.len().max(4) + 1).next_multiple_of(TILE)
+    }
+
+    pub fn blocks(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Send + use<> {
+        split(0..self.rows, self.block_rows())
+    }
+}
+
+/// Cuts `rows` into consecutive ranges of `size` rows; the last may be shorter.
+pub fn split(rows: Range<usize>, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+    let end = rows.end;
+    rows.step_by(size)
+        .map(move |start| start..end.min(start + size))
+}
+
+#[cfg(test)]
+impl Table {
+    pub fn of(columns: &[&[f64]]) -> Self {
+        let column = |values: &&[f64]| {
+            let chunk = Chunk::Numbers(Strided::from(values.to_vec()), None);
+            Arc::new(Column::new("x".into(), vec![chunk]))
+        };
+        Self::new(columns[0].len(), columns.iter().map(column).collect()).unwrap()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reading_crosses_chunks_and_skips_empty_ones() {
+        let chunk = |values: &[f64]| Chunk::Numbers(Strided::from(values.to_vec()), None);
+        let chunks = vec![chunk(&[0.0, 1.0]), chunk(&[]), chunk(&[2.0, 3.5, 4.0])];
+        let column = Column::new("x".into(), chunks);
+        let mut numbers = [0.0; 3];
+        column.read_numbers(1..4, &mut numbers).unwrap();
+        assert_eq!(numbers, [1.0, 2.0, 3.5]);
+        assert_eq!(column.cell(2), Cell::Whole(2));
+    }
+
+    #[test]
+    fn a_word_among_numbers_is_named_with_its_row() {
+        let cells = vec![Cell::Whole(1), Cell::Text("many".into())];
+        let column = Column::new("'posts'".into(), vec![Chunk::Cells(cells)]);
+        let error = column.read_numbers(0..2, &mut [0.0; 2]).unwrap_err();
+        let message = error.to_string();
+        assert!(message.starts_with("column 'posts', row 1: 'many' is not a number"));
+    }
+}

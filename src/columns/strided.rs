@@ -1,0 +1,231 @@
+//! Evenly spaced numbers in someone else's memory. All raw reads of input are in this file.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use pulp::{Simd, WithSimd};
+
+use super::Cell;
+use crate::simd::{dispatch, prefetch, transposed, vectorised};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum NumberType {
+    F64,
+    F32,
+    I64,
+    I32,
+    I16,
+    I8,
+    U64,
+    U32,
+    U16,
+    U8,
+    /// One byte, 0 or 1.
+    Bool,
+}
+
+/// Evaluates `$body` with `$T` as the Rust type of a [`NumberType`].
+macro_rules! with_type {
+    ($number_type:expr, $T:ident => $body:expr) => {
+        with_type!($number_type, $T => $body;
+            F64 f64, F32 f32, I64 i64, I32 i32, I16 i16, I8 i8,
+            U64 u64, U32 u32, U16 u16, U8 u8, Bool u8)
+    };
+    ($number_type:expr, $T:ident => $body:expr; $($variant:ident $rust:ty),+) => {
+        match $number_type {
+            $(NumberType::$variant => {
+                type $T = $rust;
+                $body
+            })+
+        }
+    };
+}
+
+impl NumberType {
+    pub fn size(self) -> usize {
+        with_type!(self, T => size_of::<T>())
+    }
+}
+
+pub struct Strided {
+    start: *const u8,
+    /// Bytes from one number to the next; it may be negative, zero or unaligned.
+    stride: isize,
+    rows: usize,
+    number_type: NumberType,
+    _owner: Arc<dyn Send + Sync>,
+}
+
+// SAFETY: the memory is only read, and the owner that keeps it alive is `Send`.
+unsafe impl Send for Strided {}
+// SAFETY: the memory is only read, and the owner that keeps it alive is `Sync`.
+unsafe impl Sync for Strided {}
+
+impl Strided {
+    /// # Safety
+    /// While `owner` lives, `start + row * stride` must be readable as `number_type` for every row.
+    pub unsafe fn new(
+        start: *const u8,
+        stride: isize,
+        rows: usize,
+        number_type: NumberType,
+        owner: Arc<dyn Send + Sync>,
+    ) -> Self {
+        Self {
+            start,
+            stride,
+            rows,
+            number_type,
+            _owner: owner,
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Whether each number of `other` comes right after ours, as in a C-order array.
+    pub fn is_followed_by(&self, other: &Self) -> bool {
+        (self.number_type, self.stride, self.rows) == (other.number_type, other.stride, other.rows)
+            && self.start.wrapping_add(self.number_type.size()) == other.start
+    }
+
+    pub fn cell(&self, row: usize) -> Cell<'static> {
+        assert!(row < self.rows);
+        // SAFETY: the row is in range, and each arm reads the type that is stored.
+        unsafe {
+            match self.number_type {
+                NumberType::F64 => Cell::from_float(self.get(row, 0)),
+                NumberType::F32 => Cell::from_float(self.get::<f32>(row, 0).into()),
+                NumberType::Bool => Cell::Flag(self.get::<u8>(row, 0) != 0),
+                whole => with_type!(whole, T => Cell::Whole(self.get::<T>(row, 0) as i128)),
+            }
+        }
+    }
+
+    /// The rows in place, if they are stored as a plain slice of float64.
+    pub fn as_slice(&self, rows: Range<usize>) -> Option<&[f64]> {
+        assert!(rows.start <= rows.end && rows.end <= self.rows);
+        let first = self.address(rows.start).cast::<f64>();
+        let is_slice = self.number_type == NumberType::F64 && self.stride == 8;
+        // SAFETY: the rows are in range, aligned, contiguous and float64.
+        (is_slice && first.is_aligned())
+            .then(|| unsafe { std::slice::from_raw_parts(first, rows.len()) })
+    }
+
+    /// Fills `numbers` from row `first` onwards.
+    #[allow(clippy::unnecessary_cast, reason = "one of the types is float64")]
+    pub fn read(&self, first: usize, numbers: &mut [f64]) {
+        assert!(first + numbers.len() <= self.rows);
+        with_type!(self.number_type, T => {
+            if self.stride == size_of::<T>() as isize {
+                vectorised(#[inline(always)] || {
+                    for (offset, number) in numbers.iter_mut().enumerate() {
+                        // SAFETY: this is row `first + offset`, which is in range.
+                        *number = unsafe { self.get::<T>(first, offset) } as f64;
+                    }
+                });
+            } else {
+                let ahead = numbers.len();
+                for (row, number) in (first..).zip(numbers) {
+                    prefetch(self.address(row + ahead));
+                    // SAFETY: the row is in range.
+                    *number = unsafe { self.get::<T>(row, 0) } as f64;
+                }
+            }
+        });
+    }
+
+    /// Reads `rows` of this column and of its `N - 1` neighbours, one cache line at a time.
+    ///
+    /// # Safety
+    /// This must be the first of `N` live columns, each of which [is followed by] the next.
+    ///
+    /// [is followed by]: Self::is_followed_by
+    pub unsafe fn read_side_by_side<const N: usize, const ROWS: usize>(
+        &self,
+        rows: Range<usize>,
+        columns: &mut [[f64; ROWS]; N],
+    ) {
+        assert!(
+            rows.end <= self.rows && rows.len().next_multiple_of(4) <= ROWS && N.is_multiple_of(4)
+        );
+        dispatch(SideBySide {
+            first: self,
+            rows,
+            columns,
+        });
+    }
+
+    /// Prefetches one of `parts` equal parts of the memory that `rows` span.
+    pub fn prefetch_part(&self, rows: Range<usize>, part: usize, parts: usize) {
+        let size = rows.len() * self.stride.max(0) as usize / parts;
+        let start = self.address(rows.start).wrapping_add(part * size);
+        // Far-apart numbers span memory that mostly belongs to others.
+        if size <= 2 * rows.len() * self.number_type.size() {
+            for offset in (0..size).step_by(64) {
+                prefetch(start.wrapping_add(offset));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn address(&self, row: usize) -> *const u8 {
+        self.start.wrapping_offset(row as isize * self.stride)
+    }
+
+    /// # Safety
+    /// There must be a readable `T` at `place` times its size past the start of `row`.
+    #[inline(always)]
+    unsafe fn get<T>(&self, row: usize, place: usize) -> T {
+        let address = self.address(row).cast::<T>().wrapping_add(place);
+        // SAFETY: the caller vouches for the address.
+        unsafe { address.read_unaligned() }
+    }
+}
+
+struct SideBySide<'a, const N: usize, const ROWS: usize> {
+    first: &'a Strided,
+    rows: Range<usize>,
+    columns: &'a mut [[f64; ROWS]; N],
+}
+
+impl<const N: usize, const ROWS: usize> WithSimd for SideBySide<'_, N, ROWS> {
+    type Output = ();
+
+    #[inline(always)]
+    #[allow(clippy::unnecessary_cast, reason = "one of the types is float64")]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self {
+            first,
+            rows,
+            columns,
+        } = self;
+        with_type!(first.number_type, T => {
+            for quad in 0..rows.len().div_ceil(4).min(ROWS / 4) {
+                for (place, columns) in columns.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+                    let mut block = [[0.0; 4]; 4];
+                    for (offset, numbers) in block.iter_mut().enumerate() {
+                        // A short last block repeats its last row.
+                        let row = (rows.start + 4 * quad + offset).min(rows.end - 1);
+                        // SAFETY: the row is in range, and the caller of `read_side_by_side`
+                        // vouches for the neighbours.
+                        let [a, b, c, d] = unsafe { first.get::<[T; 4]>(row, place) };
+                        *numbers = [a as f64, b as f64, c as f64, d as f64];
+                    }
+                    for (column, numbers) in columns.iter_mut().zip(transposed(simd, block)) {
+                        column.as_chunks_mut().0[quad] = numbers;
+                    }
+                }
+            }
+        });
+    }
+}
+
+impl From<Vec<f64>> for Strided {
+    fn from(values: Vec<f64>) -> Self {
+        let (start, rows) = (values.as_ptr().cast(), values.len());
+        // SAFETY: moving a vector into its owner does not move its elements.
+        unsafe { Self::new(start, 8, rows, NumberType::F64, Arc::new(values)) }
+    }
+}

@@ -1,0 +1,84 @@
+//! Serves any table as short float64 slices, so that a kernel is written once for all storage.
+
+use std::ops::Range;
+
+use super::{Column, Table};
+use crate::error::Result;
+
+/// The most rows that a kernel sees at a time.
+pub const TILE: usize = 256;
+
+/// The float64 columns of a C-order array that share a cache line.
+const STRIP: usize = 8;
+
+/// A tile's rows, and padding that keeps a strip's columns out of each other's cache sets.
+const PADDED_TILE: usize = TILE + 8;
+
+pub struct Tiles<'t> {
+    table: &'t Table,
+    rows: Range<usize>,
+    strip: Box<[[f64; PADDED_TILE]; STRIP]>,
+    /// The columns whose current rows are in `strip`.
+    held: Range<usize>,
+}
+
+impl<'t> Tiles<'t> {
+    pub fn new(table: &'t Table) -> Self {
+        Self {
+            table,
+            rows: 0..0,
+            strip: Box::new([[0.0; PADDED_TILE]; STRIP]),
+            held: 0..0,
+        }
+    }
+
+    /// Moves on to `rows`, which are at most [`TILE`].
+    pub fn seek(&mut self, rows: Range<usize>) {
+        (self.rows, self.held) = (rows, 0..0);
+    }
+
+    pub fn rows(&self) -> Range<usize> {
+        self.rows.clone()
+    }
+
+    pub fn column(&self, index: usize) -> &'t Column {
+        &self.table.columns[index]
+    }
+
+    /// The current rows of a column, with NaN for a missing cell. Fastest from left to right.
+    pub fn numbers(&mut self, index: usize) -> Result<&[f64]> {
+        let (column, rows) = (self.column(index), self.rows());
+        let plain = column.plain();
+        self.prefetch(index);
+        if let Some(numbers) = plain.and_then(|plain| plain.as_slice(rows.clone())) {
+            return Ok(numbers);
+        }
+        if !self.held.contains(&index) {
+            self.held = 0..0;
+            if let Some(first) = plain
+                && self.table.neighbours[index] >= STRIP
+            {
+                // SAFETY: the table holds this column and at least `STRIP - 1` neighbours.
+                unsafe { first.read_side_by_side(rows.clone(), &mut self.strip) };
+                self.held = index..index + STRIP;
+            } else {
+                column.read_numbers(rows.clone(), &mut self.strip[0][..rows.len()])?;
+                self.held = index..index + 1;
+            }
+        }
+        Ok(&self.strip[index - self.held.start][..rows.len()])
+    }
+
+    /// Asks for this column's share of the next tile, so that memory is read while we compute.
+    fn prefetch(&self, index: usize) {
+        let next = self.rows.end..self.table.rows.min(self.rows.end + TILE);
+        let width = self.table.columns.len();
+        if self.table.neighbours[0] == width {
+            if let Some(first) = self.column(0).plain() {
+                first.prefetch_part(next, index, width);
+            }
+        } else if let Some(numbers) = self.column(index).plain() {
+            numbers.prefetch_part(next, 0, 1);
+        }
+    }
+}

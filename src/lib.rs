@@ -1,0 +1,11 @@
+//! The kernels behind the `bayesift` Python package. Only `bindings` knows of Python.
+
+pub mod columns;
+pub mod error;
+pub mod parallel;
+pub mod score;
+pub mod simd;
+pub mod stats;
+
+#[cfg(feature = "python")]
+mod bindings;

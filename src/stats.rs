@@ -1,0 +1,21 @@
+//! Layouts, which turn cells into states, and the statistics accumulated over them.
+
+mod bins;
+mod buckets;
+mod categories;
+mod counts;
+mod distinct;
+mod edges;
+mod encoder;
+mod labels;
+mod mdl;
+mod quantiles;
+mod ranked;
+
+pub use bins::Bins;
+pub use categories::Categories;
+pub use counts::count;
+pub use distinct::find_categories;
+pub use edges::{Binning, learn_edges};
+pub use encoder::{Encoder, FIRST_VALUE, MISSING, UNSEEN, encode};
+pub use labels::Labels;

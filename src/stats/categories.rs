@@ -1,0 +1,163 @@
+//! Names into states. A number is only a name: memory never depends on its size.
+
+use foldhash::HashMap;
+
+use super::{FIRST_VALUE, MISSING, UNSEEN};
+use crate::columns::{Cell, Tiles};
+use crate::error::{Result, ensure};
+use crate::simd::{ROUNDER, vectorised};
+
+/// Whole numbers below this are found by position, without hashing.
+const SMALL: usize = 1024;
+
+/// As in Python, `True`, `1` and `1.0` are one name, and `"1"` is another.
+#[derive(Default)]
+pub struct Categories {
+    names: Vec<Cell<'static>>,
+    /// The states of the numbers 0, 1, 2 and so on, up to the largest small one that is a name.
+    small: Vec<u32>,
+    /// Whether those states are not simply `FIRST_VALUE` more than their numbers.
+    is_shuffled: bool,
+    wholes: HashMap<i128, u32>,
+    reals: HashMap<u64, u32>,
+    texts: HashMap<Box<str>, u32>,
+}
+
+impl Categories {
+    pub fn new<'a>(names: impl IntoIterator<Item = Cell<'a>>) -> Result<Self> {
+        let mut categories = Self::default();
+        for name in names {
+            ensure!(
+                categories.state(&name) == UNSEEN,
+                "categories must be distinct and not missing, but include {name}"
+            );
+            categories.insert(name);
+        }
+        Ok(categories)
+    }
+
+    pub fn names(&self) -> &[Cell<'static>] {
+        &self.names
+    }
+
+    pub fn into_names(self) -> Vec<Cell<'static>> {
+        self.names
+    }
+
+    #[inline]
+    pub fn state(&self, cell: &Cell) -> u32 {
+        let state = match *cell {
+            Cell::Missing => return MISSING,
+            Cell::Flag(flag) => self.wholes.get(&flag.into()),
+            Cell::Whole(whole) => self.wholes.get(&whole),
+            Cell::Real(real) => self.reals.get(&real.to_bits()),
+            Cell::Text(ref text) => self.texts.get(&**text),
+        };
+        state.copied().unwrap_or(UNSEEN)
+    }
+
+    /// The state of `cell`, which becomes a name if it is new.
+    pub fn insert(&mut self, cell: Cell) -> u32 {
+        let known = self.state(&cell);
+        if known != UNSEEN {
+            return known;
+        }
+        let state = FIRST_VALUE + self.names.len() as u32;
+        match cell {
+            Cell::Missing => {}
+            Cell::Flag(flag) => self.insert_whole(flag.into(), state),
+            Cell::Whole(whole) => self.insert_whole(whole, state),
+            Cell::Real(real) => self.reals.extend([(real.to_bits(), state)]),
+            Cell::Text(ref text) => self.texts.extend([(Box::from(&**text), state)]),
+        }
+        self.names.push(cell.into_owned());
+        state
+    }
+
+    fn insert_whole(&mut self, whole: i128, state: u32) {
+        self.wholes.insert(whole, state);
+        if let Ok(position @ ..SMALL) = usize::try_from(whole) {
+            self.is_shuffled |=
+                position != self.small.len() || state != FIRST_VALUE + position as u32;
+            self.small
+                .resize(self.small.len().max(position + 1), UNSEEN);
+            self.small[position] = state;
+        }
+    }
+
+    /// Writes the states of a column's current rows.
+    pub fn encode(&self, tiles: &mut Tiles, column: usize, states: &mut [u32]) -> Result<()> {
+        let (cells, rows) = (tiles.column(column), tiles.rows());
+        if self.small.is_empty() || !cells.is_numeric() {
+            states.fill(UNSEEN);
+        } else if self.encode_small(tiles.numbers(column)?, states) {
+            return Ok(());
+        }
+        for (row, state) in rows.zip(states) {
+            if *state == UNSEEN {
+                *state = self.state(&cells.cell(row));
+            }
+        }
+        Ok(())
+    }
+
+    /// Settles missing cells and small whole names, and tells whether that was all of them.
+    fn encode_small(&self, numbers: &[f64], states: &mut [u32]) -> bool {
+        let count = self.small.len() as u64;
+        vectorised(
+            #[inline(always)]
+            || {
+                for (&number, state) in numbers.iter().zip(&mut *states) {
+                    let shifted = number + ROUNDER;
+                    let whole = shifted.to_bits().wrapping_sub(ROUNDER.to_bits());
+                    let is_small = (shifted - ROUNDER == number) & (whole < count);
+                    let otherwise = if number.is_nan() { MISSING } else { UNSEEN };
+                    *state = if is_small {
+                        FIRST_VALUE + whole as u32
+                    } else {
+                        otherwise
+                    };
+                }
+            },
+        );
+        if self.is_shuffled {
+            for state in states.iter_mut() {
+                let whole = state.wrapping_sub(FIRST_VALUE) as usize;
+                *state = self.small.get(whole).copied().unwrap_or(*state);
+            }
+        }
+        vectorised(
+            #[inline(always)]
+            || !states.contains(&UNSEEN),
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::columns::Table;
+
+    #[test]
+    fn only_an_equal_number_is_the_same_name() {
+        let names = [0.0, 1e9, 0.5, -1.0].map(Cell::from_float);
+        let categories = Categories::new(names).unwrap();
+        let numbers = [-0.0, 1e9, 0.5, -1.0, 0.9, 1.0, 1e-300, 1e300, f64::NAN];
+        let table = Table::of(&[&numbers]);
+        let mut tiles = Tiles::new(&table);
+        tiles.seek(0..numbers.len());
+        let mut states = [9; 9];
+        categories.encode(&mut tiles, 0, &mut states).unwrap();
+        assert_eq!(
+            states,
+            [2, 3, 4, 5, UNSEEN, UNSEEN, UNSEEN, UNSEEN, MISSING]
+        );
+        assert_eq!(categories.state(&Cell::Flag(false)), 2);
+        assert_eq!(categories.state(&Cell::Text("0".into())), UNSEEN);
+    }
+
+    #[test]
+    fn a_repeated_name_is_refused() {
+        assert!(Categories::new([Cell::Whole(1), Cell::Flag(true)]).is_err());
+    }
+}
