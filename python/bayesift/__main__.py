@@ -1,0 +1,3 @@
+from bayesift.cli import main
+
+main()

@@ -1,0 +1,67 @@
+from collections.abc import Sequence
+from typing import Any, Literal, Self, TypeAlias, final
+
+from numpy.typing import NDArray
+
+from bayesift._types import Category, Codes, Floats
+
+__all__ = [
+    "FIRST_VALUE",
+    "MISSING",
+    "UNSEEN",
+    "Encoder",
+    "Scorer",
+    "Table",
+    "count",
+    "find_categories",
+    "learn_edges",
+    "set_threads",
+]
+
+_Labels: TypeAlias = tuple[Codes, int, Floats | None]
+_Output: TypeAlias = Literal["sums", "proba", "log_proba"]
+
+MISSING: int
+UNSEEN: int
+FIRST_VALUE: int
+
+@final
+class Table:
+    def __new__(cls, rows: int, names: Sequence[str], sources: Sequence[object]) -> Self: ...
+    @staticmethod
+    def from_matrix(matrix: NDArray[Any]) -> Table: ...
+    @property
+    def rows(self) -> int: ...
+    def numeric(self) -> list[bool]: ...
+    def select(self, positions: Sequence[int]) -> Table: ...
+
+@final
+class Encoder:
+    @staticmethod
+    def bins(edges: Sequence[float]) -> Encoder: ...
+    @staticmethod
+    def categories(names: Sequence[Category]) -> Encoder: ...
+    @property
+    def states(self) -> int: ...
+    def encode(self, table: Table, position: int) -> Codes: ...
+
+@final
+class Scorer:
+    def __new__(
+        cls,
+        classes: int,
+        baseline: Sequence[float],
+        columns: Sequence[tuple[str, Encoder, Floats]],
+        is_strict: bool,
+    ) -> Self: ...
+    def score(self, table: Table, output: _Output) -> Floats: ...
+    def classify(self, table: Table) -> Codes: ...
+    def explain(self, table: Table) -> Floats: ...
+    def score_one(self, values: Sequence[object], output: _Output) -> Floats: ...
+
+def count(table: Table, encoders: Sequence[Encoder], labels: _Labels) -> list[Floats]: ...
+def find_categories(
+    table: Table, limits: Sequence[int], weights: Floats | None
+) -> list[list[Category] | None]: ...
+def learn_edges(table: Table, labels: _Labels, quantiles: int | None) -> list[Floats]: ...
+def set_threads(threads: int) -> None: ...

@@ -1,0 +1,111 @@
+"""How a discrete column's values become states: by bins, or by name."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from bayesift import _core
+from bayesift._errors import InputError, quoted
+from bayesift._table import borrow_column
+from bayesift._types import Category, Codes, Json
+
+_LIMIT = re.compile(r"\s*(<=|<)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
+
+
+class Bins:
+    """Stated bins. Each argument is a bin's upper limit, and a last bin takes the rest.
+
+    ``Bins("<= 0.05", "< 0.2")`` has three bins: 0.05 falls in the first and 0.2 in the last.
+    """
+
+    def __init__(self, *limits: str) -> None:
+        self._limits = tuple(limits)
+        self._edges = tuple(_edge(limit) for limit in limits)
+        for (lower, low), (upper, high) in pairwise(zip(limits, self._edges, strict=True)):
+            if low >= high:
+                raise InputError(f"bin limits must increase, but {upper!r} follows {lower!r}")
+
+    @property
+    def limits(self) -> tuple[str, ...]:
+        return self._limits
+
+    @cached_property
+    def _encoder(self) -> _core.Encoder:
+        return _core.Encoder.bins(self._edges)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Bins) and self._edges == other._edges
+
+    def __hash__(self) -> int:
+        return hash(self._edges)
+
+    def __repr__(self) -> str:
+        return f"Bins({', '.join(map(repr, self._limits))})"
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, ...]]:
+        return type(self), self._limits
+
+
+def _edge(limit: object) -> float:
+    """The largest float64 that the limit admits."""
+    if isinstance(limit, str) and (match := _LIMIT.fullmatch(limit)):
+        number = float(match[2])
+        edge = number if match[1] == "<=" else math.nextafter(number, -math.inf)
+        if math.isfinite(number) and math.isfinite(edge):
+            return edge
+    raise InputError(
+        f"{quoted(limit)} is not a bin limit; write each as a string such as '<= 0.05' or '< 10'"
+    )
+
+
+def bins_up_to(edges: Iterable[float]) -> Bins:
+    return Bins(*(f"<= {float(edge)!r}" for edge in edges))
+
+
+class Categories:
+    """The names that a categorical column takes, in the order of their states."""
+
+    def __init__(self, names: Sequence[Category]) -> None:
+        self.names = tuple(names)
+        self._encoder = _core.Encoder.categories(self.names)
+
+    @classmethod
+    def sorted(cls, names: Iterable[Category]) -> Self:
+        """Numbers, then strings, each once: an order that does not depend on that of the rows."""
+        return cls(sorted(set(names), key=lambda name: (isinstance(name, str), name)))
+
+    def states_of(self, names: Sequence[Category]) -> Codes:
+        return self._encoder.encode(borrow_column(np.array(names, dtype=object), "of names"), 0)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Sequence[Category]]]:
+        return type(self), (self.names,)
+
+
+Discrete: TypeAlias = Bins | Categories
+
+
+def encoder_of(layout: Discrete) -> _core.Encoder:
+    return layout._encoder
+
+
+def layout_to_json(layout: Discrete) -> Json:
+    if isinstance(layout, Bins):
+        return {"bins": layout.limits}
+    return {"categories": [_name_to_json(name) for name in layout.names]}
+
+
+def layout_from_json(json: Json) -> Discrete:
+    if "bins" in json:
+        return Bins(*json["bins"])
+    names = json["categories"]
+    return Categories([float(name["float"]) if isinstance(name, dict) else name for name in names])
+
+
+def _name_to_json(name: Category) -> Any:
+    # JSON has no infinity.
+    return {"float": str(name)} if name in (math.inf, -math.inf) else name

@@ -1,0 +1,38 @@
+"""Type aliases, and checks of plain arguments."""
+
+import math
+import os
+from numbers import Integral, Real
+from typing import Any, TypeAlias, TypeGuard
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesift._errors import InputError, quoted
+
+Floats: TypeAlias = NDArray[np.float64]
+Codes: TypeAlias = NDArray[np.uint32]
+Indices: TypeAlias = NDArray[np.intp]
+Json: TypeAlias = dict[str, Any]
+FilePath: TypeAlias = str | os.PathLike[str]
+# A NumPy array, a pandas or polars frame, an Arrow table or a list of rows.
+TableLike: TypeAlias = Any
+ColumnName: TypeAlias = str | int
+Category: TypeAlias = str | bool | int | float
+
+
+def is_whole(value: object) -> TypeGuard[int]:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def non_negative(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise InputError(f"{name} must be a number of at least 0, not {quoted(value)}")
+    return float(value)
+
+
+def as_floats(name: str, values: object) -> Floats:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers: {error}") from None

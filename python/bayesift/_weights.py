@@ -1,0 +1,24 @@
+"""Row weights, which are frequencies: 0 removes a row and 2 repeats it."""
+
+from typing import Any
+
+import numpy as np
+
+from bayesift._errors import InputError
+from bayesift._types import Floats, as_floats
+
+
+def check_weights(weights: Any, rows: int, name: str) -> Floats | None:
+    if weights is None:
+        return None
+    checked = as_floats(name, weights)
+    if checked.ndim == 0:
+        checked = np.full(rows, checked)
+    if checked.shape != (rows,):
+        raise InputError(f"{name} has shape {checked.shape}, but there are {rows} rows")
+    if rows and not (checked.min() >= 0 and checked.max() < 1e280):
+        row = np.argmin((checked >= 0) & (checked < 1e280))
+        raise InputError(
+            f"{name} is {checked[row]} in row {row}; weights must be finite and not negative"
+        )
+    return np.require(checked, requirements=["C", "A"])

@@ -1,0 +1,234 @@
+"""What every classifier shares: accumulate statistics, compile a scorer, and ask it."""
+
+from abc import ABC, abstractmethod
+from copy import deepcopy
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from bayesift import _core, _model_file
+from bayesift._errors import InputError, listing
+from bayesift._scorer import Explanation, Scorer
+from bayesift._table import Columns, borrow_table
+from bayesift._types import FilePath, Floats, Indices, Json, TableLike
+from bayesift.classifiers._labels import (
+    Classes,
+    Labels,
+    declared_classes,
+    encode_labels,
+    unite_classes,
+)
+from bayesift.classifiers._parameters import parameter_from_json, parameter_to_json
+
+
+class Statistics(Protocol):
+    """All that a classifier keeps of its training rows. Values are never changed in place."""
+
+    def merge(self, other: Self, columns: Columns) -> Self:
+        """The statistics of both sets of rows, given the same classes and columns."""
+
+    def with_classes(self, positions: Indices, count: int) -> Self:
+        """The same, with the classes moved to `positions` among `count`."""
+
+    def with_columns(self, order: list[int]) -> Self: ...
+
+    def to_json(self) -> Json: ...
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self: ...
+
+
+S = TypeVar("S", bound=Statistics)
+
+
+class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: ignore[misc]
+    _statistics_type: ClassVar[type[Any]]
+
+    classes_: Classes
+    _columns: Columns
+    _statistics: S
+    _scorer: Scorer
+    # Whether `partial_fit` was told the classes, so that any other label is a mistake.
+    _has_closed_classes: bool
+
+    @abstractmethod
+    def _check_parameters(self) -> None: ...
+
+    @abstractmethod
+    def _accumulate(self, columns: Columns, table: Any, labels: Labels, earlier: S | None) -> S:
+        """The statistics of these rows alone, in the layout of `earlier` if there is one."""
+
+    @abstractmethod
+    def _derive(self, columns: Columns, classes: Classes, statistics: S) -> tuple[Scorer, Json]:
+        """The scorer, and the model's own fitted attributes."""
+
+    def fit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from the rows of `X` and their labels `y`. Weights are frequencies."""
+        self._check_parameters()
+        columns, table = self._borrow_all(X)
+        labels = encode_labels(y, sample_weight, table.rows)
+        statistics = self._accumulate(columns, table, labels, None)
+        return self._adopt(columns, labels.classes, statistics, has_closed_classes=False)
+
+    def partial_fit(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Add a batch of rows. Given the same bins, any split of the rows equals one `fit`.
+
+        A batch may bring new categories, and new classes unless `classes` has listed them all.
+        """
+        self._check_parameters()
+        declared = None if classes is None else declared_classes(classes)
+        if not self.__sklearn_is_fitted__():
+            columns, table = self._borrow_all(X)
+            self._check_first_batch(columns, table)
+            is_closed = declared is not None
+            labels = encode_labels(y, sample_weight, table.rows, declared, is_closed=is_closed)
+            statistics = self._accumulate(columns, table, labels, None)
+            return self._adopt(columns, labels.classes, statistics, is_closed)
+
+        known = self.classes_ if declared is None else unite_classes(declared, self.classes_)
+        if declared is not None and (
+            len(known) > len(declared)
+            or (self._has_closed_classes and len(known) > len(self.classes_))
+        ):
+            raise InputError(
+                f"classes={listing(declared.tolist())} is not the same as on the last call to "
+                f"partial_fit: {listing(self.classes_.tolist())}"
+            )
+        is_closed = self._has_closed_classes or declared is not None
+        table = self._borrow(X)
+        labels = encode_labels(y, sample_weight, table.rows, known, is_closed=is_closed)
+        batch = self._accumulate(self._columns, table, labels, self._statistics)
+        statistics = self._statistics_over(labels.classes).merge(batch, self._columns)
+        return self._adopt(self._columns, labels.classes, statistics, is_closed)
+
+    def merge(self, other: Self) -> Self:
+        """A new model, with this one's parameters, fitted to the training rows of both."""
+        if type(other) is not type(self):
+            raise InputError(f"cannot merge {type(other).__name__} into {type(self).__name__}")
+        self._check_fitted()
+        other._check_fitted()
+        if set(other._columns.names) != set(self._columns.names):
+            differing = set(other._columns.names) ^ set(self._columns.names)
+            raise InputError(f"cannot merge: only one model has the columns {listing(differing)}")
+        classes = unite_classes(self.classes_, other.classes_)
+        order = self._columns.positions_in(other._columns.names)
+        theirs = other._statistics_over(classes).with_columns(order)
+        statistics = self._statistics_over(classes).merge(theirs, self._columns)
+        merged: Self = clone(self)
+        merged._check_parameters()
+        is_closed = self._has_closed_classes and other._has_closed_classes
+        return merged._adopt(self._columns, classes, statistics, is_closed)
+
+    def predict(self, X: TableLike) -> Classes:
+        """Each row's most probable class."""
+        table = self._borrow(X)
+        return self.classes_.take(self._scorer.native.classify(table))
+
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Each row's class probabilities, in the order of `classes_`."""
+        table = self._borrow(X)
+        return self._scorer.native.score(table, "proba")
+
+    def predict_log_proba(self, X: TableLike) -> Floats:
+        """The logarithms of `predict_proba`, accurate where that rounds to 0 or 1."""
+        table = self._borrow(X)
+        return self._scorer.native.score(table, "log_proba")
+
+    def predict_proba_one(self, row: Any) -> Floats:
+        """The class probabilities of one row, a mapping or a sequence, in microseconds."""
+        self._check_fitted()
+        return self._scorer.native.score_one(self._columns.values_of(row), "proba")
+
+    def explain(self, X: TableLike) -> Explanation:
+        """Each column's share of each row's log-odds (or joint log-likelihoods, by class)."""
+        table = self._borrow(X)
+        return self._scorer.explain(table)
+
+    def save(self, path: FilePath) -> None:
+        """Write the fitted model as JSON, for `bayesift.load`."""
+        self._check_fitted()
+        parameters = {name: parameter_to_json(value) for name, value in self._fitted_with.items()}
+        model = {
+            "parameters": parameters,
+            "columns": self._columns.to_json(),
+            "classes": self.classes_.tolist(),
+            "class_dtype": self.classes_.dtype.str,
+            "has_closed_classes": self._has_closed_classes,
+            "statistics": self._statistics.to_json(),
+        }
+        kind = next(cls for cls in type(self).__mro__ if cls.__name__ in _model_file.KINDS)
+        _model_file.save(path, kind.__name__, model)
+
+    @classmethod
+    def _from_json(cls, json: Json) -> Self:
+        model = cls(
+            **{key: parameter_from_json(value) for key, value in json["parameters"].items()}
+        )
+        model._check_parameters()
+        classes = np.array(json["classes"], dtype=json["class_dtype"])
+        if declared_classes(classes).tolist() != json["classes"]:
+            raise InputError("the classes are not distinct and in order")
+        statistics = cls._statistics_type.from_json(json["statistics"])
+        columns = Columns.from_json(json["columns"])
+        return model._adopt(columns, classes, statistics, bool(json["has_closed_classes"]))
+
+    def _adopt(
+        self, columns: Columns, classes: Classes, statistics: S, has_closed_classes: bool
+    ) -> Self:
+        # Deriving comes first, so that an error leaves the model as it was.
+        self._scorer, attributes = self._derive(columns, classes, statistics)
+        self._columns, self.classes_, self._statistics = columns, classes, statistics
+        self._has_closed_classes = has_closed_classes
+        self._fitted_with = deepcopy(
+            {name: getattr(self, name) for name in self._get_param_names()}
+        )
+        self.n_features_in_ = len(columns)
+        self.__dict__.pop("feature_names_in_", None)
+        if all(isinstance(name, str) for name in columns.names):
+            self.feature_names_in_ = np.array(columns.names, dtype=object)
+        self.__dict__.update(attributes)
+        return self
+
+    def _statistics_over(self, classes: Classes) -> S:
+        if len(classes) == len(self.classes_):
+            return self._statistics
+        return self._statistics.with_classes(np.searchsorted(classes, self.classes_), len(classes))
+
+    def _check_first_batch(self, columns: Columns, table: _core.Table) -> None:
+        """Warns if a layout would have to be learned from the first batch alone."""
+
+    def _borrow_all(self, X: TableLike) -> tuple[Columns, Any]:
+        return borrow_table(X)
+
+    def _borrow(self, X: TableLike) -> Any:
+        self._check_fitted()
+        return self._columns.borrow(X, type(self).__name__)
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "_scorer"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_scorer")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class LogOddsClassifier(Classifier[S]):
+    def decision_function(self, X: TableLike) -> Floats:
+        """The log-odds of the second class; for more classes, each one's joint log-likelihood."""
+        table = self._borrow(X)
+        return self._scorer.scores(table)

@@ -1,0 +1,89 @@
+"""Counts of a discrete column's states by class, and the probabilities derived from them."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bayesift._core import FIRST_VALUE, MISSING
+from bayesift._errors import InputError, quoted
+from bayesift._layout import Categories, Discrete, encoder_of, layout_from_json, layout_to_json
+from bayesift._types import ColumnName, Floats, Indices, Json
+
+# alpha = 0 is taken as the limit of ever smaller alphas. A class that never saw a value gets
+# probability 0, and where that rules out every class, those with the fewest such values remain.
+LOG_OF_ZERO_ALPHA = -1e5
+
+
+@dataclass(frozen=True)
+class Counts:
+    layout: Discrete
+    # A row for each state (missing, unseen, then the values), and a column for each class.
+    counts: Floats
+
+    def merge(self, other: "Counts", column: ColumnName) -> "Counts":
+        ours, theirs = self.layout, other.layout
+        if isinstance(ours, Categories) and isinstance(theirs, Categories):
+            layout = Categories.sorted(ours.names + theirs.names)
+            counts = np.zeros((encoder_of(layout).states, self.counts.shape[1]))
+            for part, names in ((self, ours.names), (other, theirs.names)):
+                counts[:FIRST_VALUE] += part.counts[:FIRST_VALUE]
+                counts[layout.states_of(names)] += part.counts[FIRST_VALUE:]
+            return Counts(layout, counts)
+        if ours != theirs:
+            raise different_layouts(column)
+        return Counts(ours, self.counts + other.counts)
+
+    def with_classes(self, positions: Indices, count: int) -> "Counts":
+        return Counts(self.layout, spread_classes(self.counts.T, positions, count).T)
+
+    def log_probabilities(self, alpha: float, *, learns_missing: bool) -> Floats:
+        """ln P(state | class), and 0 for a state that is to carry no evidence."""
+        is_seen = self.counts.sum(axis=1) > 0
+        is_used = is_seen.copy() if alpha == 0 else np.ones_like(is_seen)
+        is_used[:FIRST_VALUE] = False
+        is_used[MISSING] = learns_missing and is_seen[MISSING]
+        table = np.zeros_like(self.counts)
+        table[is_used] = smoothed_log_shares(self.counts[is_used].T, alpha).T
+        return table
+
+    def to_json(self) -> Json:
+        return {**layout_to_json(self.layout), "counts": self.counts.tolist()}
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        return cls(layout_from_json(json), counts_from_json(json["counts"], dimensions=2))
+
+
+def smoothed_log_shares(counts: Floats, alpha: float | Floats) -> Floats:
+    """ln((count + alpha) / the sum of those), along the last axis."""
+    smoothed = counts + alpha
+    totals = smoothed.sum(axis=-1, keepdims=True)
+    if smoothed.size == 0 or smoothed.min() > 0:
+        return np.asarray(np.log(smoothed / totals))
+    with np.errstate(divide="ignore"):
+        numerators = np.where(smoothed > 0, np.log(smoothed), LOG_OF_ZERO_ALPHA)
+        empty_total = LOG_OF_ZERO_ALPHA + math.log(smoothed.shape[-1])
+        return numerators - np.where(totals > 0, np.log(totals), empty_total)
+
+
+def spread_classes(values: Floats, positions: Indices, count: int) -> Floats:
+    """Moves the first axis's entries to `positions` among `count`, with zeros between."""
+    spread = np.zeros((count, *values.shape[1:]))
+    spread[positions] = values
+    return spread
+
+
+def counts_from_json(json: object, dimensions: int) -> Floats:
+    counts = np.array(json, dtype=np.float64)
+    if counts.ndim != dimensions or not (np.isfinite(counts) & (counts >= 0)).all():
+        raise InputError("counts must be a table of finite numbers, none of them negative")
+    return counts
+
+
+def different_layouts(column: ColumnName) -> InputError:
+    return InputError(
+        f"cannot merge: the models differ in the kind or bins of column {quoted(column)}; "
+        "fit the second with features=first.features_"
+    )

@@ -1,0 +1,153 @@
+"""Class labels, weights and class priors: checked once, and encoded for the kernels."""
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.exceptions import DataConversionWarning
+
+from bayesift import _core
+from bayesift._errors import InputError, listing, quoted
+from bayesift._layout import Categories, encoder_of
+from bayesift._table import as_array, borrow_column, is_instance, is_sparse
+from bayesift._types import Category, Codes, Floats, as_floats
+from bayesift._weights import check_weights
+
+MAX_CLASSES = 10_000
+
+Classes: TypeAlias = NDArray[Any]
+ClassPrior: TypeAlias = ArrayLike | Mapping[Any, float] | None
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each row's class, as a position in the sorted `classes`, and its weight."""
+
+    classes: Classes
+    codes: Codes
+    weights: Floats | None
+
+    @property
+    def native(self) -> tuple[Codes, int, Floats | None]:
+        return self.codes, len(self.classes), self.weights
+
+
+def encode_labels(
+    y: Any, sample_weight: Any, rows: int, known: Classes | None = None, *, is_closed: bool = False
+) -> Labels:
+    """Encode `y` over its own classes and the `known` ones; if `is_closed`, those are all."""
+    y = _as_vector(y)
+    if len(y) != rows:
+        raise InputError(f"X has {rows} rows, but y has {len(y)}; each row needs one label")
+    weights = check_weights(sample_weight, rows, "sample_weight")
+    if known is None and weights is not None and not weights.any():
+        raise InputError("every sample weight is zero, which leaves nothing to learn from")
+    column = borrow_column(y, "y")
+    (names,) = _core.find_categories(column, [MAX_CLASSES], weights)
+    classes = _as_classes(names, y)
+    if known is not None:
+        if is_closed and (strangers := set(classes.tolist()) - set(known.tolist())):
+            raise InputError(
+                f"y holds {listing(sorted(strangers))}, "
+                f"but the classes are {listing(known.tolist())}"
+            )
+        classes = known if is_closed else unite_classes(known, classes)
+
+    codes = encoder_of(Categories(classes.tolist())).encode(column, 0)
+    if (lowest := codes.min()) == _core.MISSING:
+        raise InputError(
+            f"y has no label in row {codes.argmin()} (it is NaN or missing); leave that row out"
+        )
+    if lowest == _core.UNSEEN:
+        # Only a row of weight 0 can have a label that is not a class, so any class will do for it.
+        np.maximum(codes, _core.FIRST_VALUE, out=codes)
+    codes -= _core.FIRST_VALUE
+    return Labels(classes, codes, weights)
+
+
+def declared_classes(classes: ArrayLike) -> Classes:
+    vector = _as_vector(classes)
+    return encode_labels(vector, None, len(vector)).classes
+
+
+def unite_classes(first: Classes, second: Classes) -> Classes:
+    _check_names([*first.tolist(), *second.tolist()])
+    if set(second.tolist()) <= set(first.tolist()):
+        return first
+    return np.union1d(first, second)
+
+
+def log_class_prior(class_prior: ClassPrior, classes: Classes, class_weights: Floats) -> Floats:
+    """The logarithms of the stated priors, or else of the class frequencies."""
+    if class_prior is None:
+        prior = class_weights / class_weights.sum()
+    else:
+        prior = _stated_prior(class_prior, classes.tolist())
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(prior))
+
+
+def _stated_prior(class_prior: ClassPrior, classes: list[Category]) -> Floats:
+    if isinstance(class_prior, Mapping):
+        if set(class_prior) != set(classes):
+            raise InputError(
+                f"the prior names {listing(class_prior)}, but the classes are {listing(classes)}"
+            )
+        class_prior = [class_prior[name] for name in classes]
+    prior = as_floats("the class prior", class_prior)
+    if prior.shape != (len(classes),):
+        raise InputError(
+            "Number of priors must match number of classes: "
+            f"got {prior.size} for {listing(classes)}"
+        )
+    if not (prior >= 0).all():
+        raise InputError(f"Priors must be non-negative, not {prior.tolist()}")
+    if not math.isclose(prior.sum(), 1, rel_tol=1e-5):
+        raise InputError(f"The sum of the priors should be 1, not {prior.sum():g}")
+    return prior
+
+
+def _as_vector(y: Any) -> Any:
+    if y is None:
+        raise InputError("a classifier requires y to be passed, but the target y is None")
+    if is_sparse(y):
+        raise InputError("y is sparse; pass one label for each row")
+    is_series = is_instance(y, "polars", "Series") or is_instance(y, "pandas", "Series")
+    if is_series and not isinstance(y.dtype, np.dtype):
+        return y
+    vector = as_array(y, "y")
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected; use y.ravel()"
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        return vector[:, 0]
+    if vector.ndim != 1:
+        raise InputError(f"y should be a 1d array of labels, but its shape is {vector.shape}")
+    return vector
+
+
+def _as_classes(names: list[Category] | None, y: Any) -> Classes:
+    if names is None:
+        raise InputError(
+            f"Unknown label type: y has more than {MAX_CLASSES:,} values; is it continuous?"
+        )
+    _check_names(names)
+    if isinstance(y, np.ndarray) and y.dtype.kind in "biufUS":
+        return np.array(sorted(names), dtype=y.dtype)
+    is_text = any(isinstance(name, str) for name in names)
+    return np.array(sorted(names), dtype=object if is_text else None)
+
+
+def _check_names(names: Sequence[Category]) -> None:
+    if fractions := [name for name in names if isinstance(name, float)]:
+        raise InputError(
+            f"Unknown label type: continuous. y holds {quoted(fractions[0])}, "
+            "but classes are whole numbers, strings or booleans"
+        )
+    if len({isinstance(name, str) for name in names}) > 1:
+        raise InputError(
+            f"the labels mix strings and numbers ({listing(names)}); use one or the other"
+        )

@@ -1,0 +1,22 @@
+"""A plain NumPy twin of every native kernel, to read, to test against and to measure against.
+
+Nothing here imports the extension. These functions follow the kernels as they change, so they are
+outside the promise of a stable interface.
+"""
+
+from bayesift.reference._edges import mdl_edges, quantile_edges
+from bayesift.reference._score import log_probabilities, looked_up_terms, probabilities, sum_terms
+from bayesift.reference._states import bin_states, category_states, count, find_categories
+
+__all__ = [
+    "bin_states",
+    "category_states",
+    "count",
+    "find_categories",
+    "log_probabilities",
+    "looked_up_terms",
+    "mdl_edges",
+    "probabilities",
+    "quantile_edges",
+    "sum_terms",
+]

@@ -1,0 +1,47 @@
+"""Cells into states, and states into counts."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bayesift._types import Floats, Indices
+
+MISSING, UNSEEN, FIRST_VALUE = range(3)
+
+
+def bin_states(values: ArrayLike, edges: ArrayLike) -> Indices:
+    """Bin i holds the numbers above ``edges[i - 1]`` and at most ``edges[i]``."""
+    numbers = np.asarray(values, dtype=np.float64)
+    bins = np.searchsorted(np.asarray(edges, dtype=np.float64), numbers, side="left")
+    return np.where(np.isnan(numbers), MISSING, FIRST_VALUE + bins)
+
+
+def find_categories(values: NDArray[Any], weights: Floats | None = None) -> NDArray[Any]:
+    """The sorted distinct values of the rows that have weight."""
+    is_kept = ~_is_missing(values) & (True if weights is None else weights > 0)
+    return np.unique(values[is_kept])
+
+
+def category_states(values: NDArray[Any], names: NDArray[Any]) -> Indices:
+    """States by the sorted `names`."""
+    is_present = ~_is_missing(values)
+    states = np.where(is_present, UNSEEN, MISSING)
+    if len(names):
+        present = values[is_present]
+        nearest = np.searchsorted(names, present).clip(max=len(names) - 1)
+        states[is_present] = np.where(names[nearest] == present, FIRST_VALUE + nearest, UNSEEN)
+    return states
+
+
+def count(
+    states: Indices, labels: Indices, shape: tuple[int, int], weights: Floats | None = None
+) -> Floats:
+    """The weight of each (state, class) pair."""
+    counts = np.bincount(states * shape[1] + labels, weights, minlength=shape[0] * shape[1])
+    return counts.reshape(shape).astype(np.float64)
+
+
+def _is_missing(values: NDArray[Any]) -> NDArray[np.bool_]:
+    is_nan = values != values
+    return np.asarray(is_nan | (values == np.array(None)) if values.dtype == object else is_nan)

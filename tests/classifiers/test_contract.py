@@ -1,0 +1,84 @@
+"""scikit-learn's estimator checks, and the errors that every classifier gives."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import bayesift as bs
+
+ESTIMATORS = [bs.NaiveBayes(), bs.NaiveBayes(bins=5, missing="state")]
+FRAME = pd.DataFrame({"posts": [1.0, 2.0, 3.0, 4.0], "friends": [1, 0, 1, 2]})
+Y = [0, 0, 1, 1]
+
+
+@pytest.mark.filterwarnings("ignore::bayesift.BayesiftWarning")
+@parametrize_with_checks(ESTIMATORS)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "weights", "message"),
+    [
+        (FRAME, Y, [1, 1, -1, 1], "-1.0 in row 2"),
+        (FRAME, Y, [1, np.nan, 1, 1], "nan in row 1"),
+        (FRAME, Y[:3], None, "4 rows, but y has 3"),
+        (FRAME, [0, None, 1, 1], None, "no label in row 1"),
+        (FRAME, [0, "a", 1, 1], None, "mix strings and numbers"),
+        (FRAME, [0, 0.5, 1, 1], None, "continuous.*0.5"),
+        (FRAME[["posts", "posts"]], Y, None, "more than one column is called 'posts'"),
+        (FRAME.assign(day=pd.Timestamp(0)), Y, None, "column 'day' holds datetime"),
+        (pl.DataFrame({"tags": [[1]] * 4}), Y, None, "column 'tags' holds .*List"),
+        ([[1, 2], [3], [4], [5]], Y, None, "not rectangular"),
+    ],
+)
+def test_bad_training_data_is_named(X, y, weights, message):
+    with pytest.raises(bs.InputError, match=message):
+        bs.NaiveBayes().fit(X, y, weights)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"alpha": -1}, "alpha must be"),
+        ({"bins": 1}, "bins must be"),
+        ({"bins": [0, 1]}, r"put Bins\(...\) in features"),
+        ({"missing": "drop"}, "'ignore', 'state', not 'drop'"),
+        ({"features": {"post": "binned"}}, "did you mean 'posts'"),
+        ({"features": {"posts": "numeric"}}, "not 'numeric'"),
+        ({"class_prior": [0.5, 0.6]}, "should be 1, not 1.1"),
+        ({"class_prior": [1]}, "got 1 for 0, 1"),
+    ],
+)
+def test_a_bad_parameter_is_named(parameters, message):
+    with pytest.raises(bs.InputError, match=message):
+        bs.NaiveBayes(**parameters).fit(FRAME, Y)
+
+
+@pytest.mark.parametrize("limits", [["> 1"], [0.5], ["< 2", "< 1"], ["<= 1", "< 1"], ["< 1e999"]])
+def test_bad_bin_limits_are_refused(limits):
+    with pytest.raises(bs.InputError, match="limit"):
+        bs.Bins(*limits)
+
+
+def test_bad_rows_at_scoring_are_named():
+    model = bs.NaiveBayes().fit(FRAME, Y)
+    with pytest.raises(bs.InputError, match=r"'posts' is missing \(did you mean 'Posts'"):
+        model.predict(FRAME.rename(columns={"posts": "Posts"}))
+    with pytest.raises(bs.InputError, match="column 'posts', row 2: 'lots' is not a number"):
+        model.predict(FRAME.assign(posts=[1, 2, "lots", 4]))
+    with pytest.raises(bs.InputError, match="'friends' is missing"):
+        model.predict_proba_one({"posts": 1})
+    with pytest.raises(bs.InputError, match="has 3 values, but the model takes 2"):
+        model.predict_proba_one([1, 2, 3])
+    assert model.predict_proba(FRAME[:0]).shape == (0, 2)
+
+
+def test_a_refused_batch_leaves_the_model_as_it_was():
+    model = bs.NaiveBayes("categorical").partial_fit(FRAME, Y, classes=[0, 1, 2])
+    with pytest.raises(bs.InputError, match="y holds 5, but the classes are 0, 1, 2"):
+        model.partial_fit(FRAME, [0, 1, 2, 5])
+    assert model.class_count_.tolist() == [2, 2, 0]
+    assert model.predict_proba(FRAME)[:, 2].tolist() == [0] * 4

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import bayesift as bs
+from bayesift import _core, reference
+from bayesift._table import borrow_table
+from tests.strategies import class_counts, matrices, on_any_threads, randoms
+
+EDGES = [-3.0, 0.0, 0.5, 2.0]
+ENCODER = _core.Encoder.bins(EDGES)
+
+
+@given(matrices(), class_counts, st.booleans(), st.sampled_from([1, 300]), randoms)
+def test_every_output_matches_the_reference(matrix, classes, as_log_odds, scale, random):
+    values, stored = matrix
+    width = 1 if as_log_odds and classes == 2 else classes
+    baseline = random.standard_normal(width)
+    tables = [scale * random.standard_normal((ENCODER.states, width)) for _ in values.T]
+    scorer = _core.Scorer(classes, baseline, [("x", ENCODER, terms) for terms in tables], False)
+    table = borrow_table(stored)[1]
+
+    states = [reference.bin_states(column, EDGES) for column in values.T]
+    sums = reference.sum_terms(baseline, tables, states)
+    by_class = np.pad(sums, [(0, 0), (classes - width, 0)])
+    for output, expected, tolerance in [
+        ("sums", sums, 0),
+        ("proba", reference.probabilities(by_class), 1e-300),
+        ("log_proba", reference.log_probabilities(by_class), 1e-15),
+    ]:
+        found = on_any_threads(lambda output=output: scorer.score(table, output))
+        assert_allclose(found, expected, rtol=1e-13, atol=tolerance)
+        assert_array_equal(scorer.score_one(values[-1].tolist(), output), found[-1])
+    assert_array_equal(scorer.classify(table), by_class.argmax(axis=1))
+    assert_array_equal(scorer.explain(table), reference.looked_up_terms(tables, states))
+
+
+@pytest.mark.parametrize(
+    ("classes", "baseline", "terms"),
+    [
+        (2, [0.0], np.zeros((6, 1))),
+        (2, [0.0], np.zeros((7, 2))),
+        (3, [0.0], np.zeros((7, 1))),
+        (2, [np.nan], np.zeros((7, 1))),
+        (2, [0.0], np.full((7, 1), np.nan)),
+        (0, [], np.zeros((7, 0))),
+    ],
+)
+def test_an_inconsistent_scorer_is_refused(classes, baseline, terms):
+    with pytest.raises(bs.InputError):
+        _core.Scorer(classes, baseline, [("x", ENCODER, terms)], False)

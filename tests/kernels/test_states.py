@@ -1,0 +1,93 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from bayesift import _core, reference
+from bayesift._table import borrow_column, borrow_table
+from tests.strategies import class_counts, matrices, on_any_threads, randoms, row_counts, weightings
+
+# Either side of where comparing with every edge gives way to searching, for each vector width.
+edge_counts = st.sampled_from([0, 1, 2, 8, 9, 32, 33, 64, 65, 200])
+
+
+def some_edges(random, count):
+    return np.sort(random.choice(np.arange(-150, 150) / 2, count, replace=False))
+
+
+@given(matrices(), edge_counts, randoms)
+def test_bins_match_the_reference(matrix, count, random):
+    values, stored = matrix
+    edges, table = some_edges(random, count), borrow_table(stored)[1]
+    encoder = _core.Encoder.bins(edges.tolist())
+    states = on_any_threads(lambda: encoder.encode(table, values.shape[1] - 1))
+    assert_array_equal(states, reference.bin_states(values[:, -1], edges))
+
+
+@given(matrices(), st.data())
+def test_numeric_categories_match_the_reference(matrix, data):
+    values, stored = matrix
+    weights, table = data.draw(weightings(len(values))), borrow_table(stored)[1]
+    limit = data.draw(st.sampled_from([2, 30, 10**6]))
+    found = on_any_threads(lambda: _core.find_categories(table, [limit] * values.shape[1], weights))
+    for position, column in enumerate(values.T):
+        expected = reference.find_categories(column, weights)
+        if len(expected) > limit:
+            assert found[position] is None
+            continue
+        assert sorted(found[position]) == expected.tolist()
+        for known in (expected, expected[::2], expected[expected >= 0]):
+            states = _core.Encoder.categories(known.tolist()).encode(table, position)
+            assert_array_equal(states, reference.category_states(column, known))
+
+
+TEXT_STORAGES = [
+    lambda cells: cells,
+    lambda cells: pd.Series(cells, dtype="str"),
+    lambda cells: pd.Series(cells, dtype="string[python]"),
+    lambda cells: pd.Series(cells, dtype="category"),
+    lambda cells: pl.Series(["skipped", *cells], dtype=pl.String)[1:],
+    lambda cells: pl.Series(cells.tolist(), dtype=pl.Categorical),
+    lambda cells: pa.chunked_array([cells[:1], cells[1:]], type=pa.string()),
+]
+
+
+@given(
+    st.lists(st.text(max_size=20), min_size=1, max_size=20),
+    row_counts,
+    st.sampled_from(TEXT_STORAGES),
+    randoms,
+)
+def test_text_categories_match_the_reference(words, rows, store, random):
+    cells = random.choice(np.array([*words, None], dtype=object), rows)
+    if any("\0" in word for word in words):
+        store = TEXT_STORAGES[0]  # pandas compares its categories as C strings.
+    table, names = borrow_column(store(cells), "x"), reference.find_categories(cells)
+    assert sorted(_core.find_categories(table, [100], None)[0]) == names.tolist()
+    encoder = _core.Encoder.categories(names[1:].tolist())
+    states = on_any_threads(lambda: encoder.encode(table, 0))
+    assert_array_equal(states, reference.category_states(cells, names[1:]))
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64, object])
+def test_huge_codes_stay_distinct(dtype):
+    top = 2**63 - 1 if dtype is np.int64 else 2**64 - 1
+    table = borrow_column(np.array([top, top - 1, 0, top - 2], dtype=dtype), "x")
+    assert _core.Encoder.categories([0, top - 1, top]).encode(table, 0).tolist() == [4, 3, 2, 1]
+
+
+@given(matrices(), class_counts, edge_counts, randoms, st.data())
+def test_counts_match_the_reference(matrix, classes, count, random, data):
+    values, stored = matrix
+    edges, table = some_edges(random, count), borrow_table(stored)[1]
+    labels, weights = random.integers(classes, size=len(values)), data.draw(weightings(len(values)))
+    encoders = [_core.Encoder.bins(edges.tolist())] * values.shape[1]
+    native_labels = (labels.astype(np.uint32), classes, weights)
+    counts = on_any_threads(lambda: _core.count(table, encoders, native_labels))
+    for column, found in zip(values.T, counts, strict=True):
+        states = reference.bin_states(column, edges)
+        assert_allclose(found, reference.count(states, labels, found.shape, weights), rtol=1e-11)

@@ -1,0 +1,112 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import bayesift as bs
+from bayesift._files import replacing
+from bayesift._model_file import checksum
+
+FRAME = pd.DataFrame(
+    {
+        "text": ["é", "無", "a//b", None] * 5,
+        "mixed": np.array([1, "1", 0.1, np.inf] * 5, dtype=object),
+        "truth": [True, False] * 10,
+        7: np.linspace(0, 1 / 3, 20),
+    }
+)
+
+
+@pytest.fixture
+def model():
+    features = {7: bs.Bins("< 1e-12", "<= 0.1")}
+    prior = {"a": 1 / 3, "b": 2 / 3, "c": 0}
+    labels, weights = list("abbac") * 4, np.linspace(0.1, 2, 20)
+    return bs.NaiveBayes(features, 1 / 7, prior, missing="state").fit(FRAME, labels, weights)
+
+
+@pytest.fixture
+def saved(model, tmp_path):
+    model.save(tmp_path / "model.json")
+    return tmp_path / "model.json"
+
+
+def test_saving_and_pickling_restore_every_bit(model, saved):
+    for restored in (bs.load(saved), pickle.loads(pickle.dumps(model))):
+        assert restored.get_params() == model.get_params()
+        assert repr(restored.categories_) == repr(model.categories_)
+        assert restored.classes_.dtype == model.classes_.dtype
+        assert_array_equal(restored.predict_log_proba(FRAME), model.predict_log_proba(FRAME))
+        assert restored.partial_fit(FRAME, ["a"] * 20).class_count_[0] == model.class_count_[0] + 20
+
+
+def test_a_model_is_saved_as_it_was_fitted(model, saved):
+    model.set_params(alpha=50).save(saved)
+    assert_array_equal(bs.load(saved).predict_proba(FRAME), model.predict_proba(FRAME))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: "", "damaged.*empty"),
+        (lambda text: text[: len(text) // 2], "damaged.*not complete JSON"),
+        (lambda text: text.replace('"counts": [[', '"counts": [[1.0, ', 1), "damaged.*checksum"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*newer.*upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": "x"'), "damaged.*version"),
+        (lambda text: text.replace("NaiveBayes", "set_threads"), "no model called 'set_threads'"),
+        (lambda text: '{"a": ' * 100_000, "damaged"),
+        (lambda text: '{"weights": []}', "not a bayesift model"),
+        (lambda text: "id,posts\n1,2\n", "not a bayesift model"),
+    ],
+)
+def test_a_spoilt_file_is_refused_by_name(saved, spoil, message):
+    saved.write_text(spoil(saved.read_text()))
+    with pytest.raises(bs.InputError, match=f"model.json.*{message}"):
+        bs.load(saved)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda model: model.pop("classes"),
+        lambda model: model["classes"].reverse(),
+        lambda model: model["classes"].pop(),
+        lambda model: model["columns"]["names"].pop(),
+        lambda model: model["parameters"].update(alpha=-1),
+        lambda model: model["statistics"]["columns"][0]["counts"].pop(),
+        lambda model: model["statistics"]["columns"][0]["categories"].append("é"),
+        lambda model: model["statistics"]["columns"][3]["bins"].reverse(),
+        lambda model: model["statistics"].update(class_weights=[1, -1, 1]),
+    ],
+)
+def test_content_is_checked_even_under_a_matching_checksum(saved, spoil):
+    document = json.loads(saved.read_text())
+    spoil(document["model"])
+    saved.write_text(json.dumps({**document, "sha256": checksum(document["model"])}))
+    with pytest.raises(bs.InputError, match="damaged"):
+        bs.load(saved)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(saved):
+    def fail():
+        with replacing(saved) as file:
+            file.write(b"half")
+            raise OSError(28, "No space left on device")
+
+    before = saved.read_bytes()
+    with pytest.raises(bs.InputError, match=r"cannot write .*model\.json: No space left"):
+        fail()
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_writing_keeps_a_link_and_the_permissions(model, saved):
+    saved.chmod(0o600)
+    link = saved.with_name("latest.json")
+    link.symlink_to(saved)
+    model.save(link)
+    assert link.is_symlink()
+    assert saved.stat().st_mode & 0o777 == 0o600

@@ -1,0 +1,99 @@
+"""Imports, threads, signals, forks and memory."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import bayesift as bs
+
+
+def modules_loaded_by(code):
+    script = f"import sys\n{code}\nprint(*sys.modules)"
+    return subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+
+@pytest.fixture(scope="module")
+def rows():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=200_000)
+    return random.standard_normal((len(y), 16)) + y[:, None], y
+
+
+def test_importing_the_package_loads_no_library():
+    assert not {"numpy", "polars", "sklearn"} & set(modules_loaded_by("import bayesift"))
+
+
+def test_the_reference_never_loads_the_extension():
+    assert "bayesift._core" not in modules_loaded_by("import bayesift.reference")
+
+
+def test_scoring_with_a_saved_screener_loads_no_training_library(tmp_path):
+    (tmp_path / "in.csv").write_text("posts,fake\n" + "1,0\n2,0\n7,1\n9,1\n" * 20)
+    bs.Screener.train(tmp_path / "in.csv").save(tmp_path / "model.json")
+    loaded = modules_loaded_by(
+        f"import os, bayesift.cli; os.chdir({str(tmp_path)!r})\n"
+        "bayesift.load('model.json').score_file('in.csv', 'out.csv')"
+    )
+    assert not {"sklearn", "scipy", "matplotlib", "pydantic", "pandas"} & set(loaded)
+
+
+def test_every_public_name_resolves():
+    assert all(getattr(bs, name).__name__ == name for name in bs.__all__)
+    with pytest.raises(AttributeError, match="no attribute 'Naive'"):
+        _ = bs.Naive
+
+
+@pytest.mark.parametrize("count", [0, -1, 1.5, "2", True])
+def test_a_bad_thread_count_is_refused(count):
+    with pytest.raises(bs.InputError, match="at least 1"):
+        bs.set_threads(count)
+
+
+def test_a_bad_thread_variable_is_named(monkeypatch):
+    monkeypatch.setenv("BAYESIFT_THREADS", "many")
+    bs.set_threads(None)
+    with pytest.raises(bs.InputError, match="BAYESIFT_THREADS is 'many'"):
+        bs.NaiveBayes().fit([[0], [1]], [0, 1])
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*")
+def test_a_forked_child_can_use_threads(rows):
+    bs.set_threads(3)
+    model = bs.NaiveBayes().fit(*rows)
+    expected = model.predict_proba(rows[0])
+
+    def child():
+        os._exit(0 if np.array_equal(model.predict_proba(rows[0]), expected) else 1)
+
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    process.start()
+    process.join(60)
+    assert process.exitcode == 0
+
+
+def test_ctrl_c_stops_a_kernel_from_another_thread():
+    # These rows take no memory but would take hours, and the timer needs the GIL to fire.
+    endless = np.broadcast_to(np.zeros(1), (10**13, 1))
+    table = bs._core.Table.from_matrix(endless)
+    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        bs._core.find_categories(table, [2], None)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int32])
+def test_arrays_are_not_copied_on_the_way_in(rows, order, dtype):
+    X, y = np.array(rows[0], dtype=dtype, order=order), rows[1]
+    model = bs.NaiveBayes()
+    tracemalloc.start()
+    model.fit(X, y).predict_proba(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 2
