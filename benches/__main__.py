@@ -1,0 +1,25 @@
+"""Prints a table of speed ratios. Arguments pick suites by name; none runs them all."""
+
+import os
+import platform
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+from benches.harness import HEADER, measure
+
+SUITES = ("naive_bayes", "screening")
+PEERS = ("numpy", "scikit-learn", "polars")
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(SUITES):
+        sys.exit(f"no suite is called {', '.join(unknown)}; choose from {', '.join(SUITES)}")
+    versions = ", ".join(f"{name} {version(name)}" for name in ("bayesift", *PEERS))
+    print(f"{os.cpu_count()} cores, {platform.machine()}; {versions}\n\n{HEADER}")
+    for name in names or SUITES:
+        for comparison in import_module(f"benches.{name}").comparisons():
+            print(measure(comparison), flush=True)
+
+
+main(sys.argv[1:])

@@ -1,0 +1,93 @@
+"""Timing: check that the answers agree, then alternate the contestants and compare medians."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Work = Callable[[], Any]
+
+ROUNDS = 5
+# A quick call is repeated for this long in each round, so that the clock's grain does not show.
+SECONDS_A_ROUND = 0.1
+
+HEADER = (
+    "| Work | bayesift | Peer | Times as fast | Target | Times the reference | In reads |\n"
+    "|---|--:|---|--:|--:|--:|--:|"
+)
+
+
+def close(ours: Any, theirs: Any) -> None:
+    np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-7)
+
+
+@dataclass(frozen=True)
+class Rival:
+    name: str
+    work: Work
+    # Raises unless our result and the rival's agree.
+    check: Callable[[Any, Any], None] = close
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    work: Work
+    peer: Rival | None = None
+    reference: Rival | None = None
+    target: float | None = None
+    # The input, to compare with one plain read of it on every core.
+    data: np.ndarray | None = None
+
+
+def measure(comparison: Comparison) -> str:
+    """One line of the table."""
+    contestants = {"ours": comparison.work}
+    result = comparison.work()
+    for role, rival in (("peer", comparison.peer), ("reference", comparison.reference)):
+        if rival:
+            rival.check(result, rival.work())
+            contestants[role] = rival.work
+    if (data := comparison.data) is not None:
+        contestants["read"] = lambda: read(data)
+
+    rounds = [{role: _seconds(work) for role, work in contestants.items()} for _ in range(ROUNDS)]
+    median = {role: statistics.median(times[role] for times in rounds) for role in contestants}
+    ours = median["ours"]
+    cells = [
+        comparison.name,
+        _duration(ours),
+        f"{comparison.peer.name}, {_duration(median['peer'])}" if comparison.peer else "",
+        f"{median['peer'] / ours:.1f}" if comparison.peer else "",
+        f"{comparison.target:g}" if comparison.target else "",
+        f"{median['reference'] / ours:.1f}" if comparison.reference else "",
+        f"{ours / median['read']:.1f}" if "read" in median else "",
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def read(data: np.ndarray) -> None:
+    cores = os.cpu_count() or 1
+    with ThreadPoolExecutor(cores) as pool:
+        list(pool.map(np.max, np.array_split(data.ravel(order="K").view(np.uint8), cores)))
+
+
+def _seconds(work: Work) -> float:
+    times: list[float] = []
+    deadline = time.perf_counter() + SECONDS_A_ROUND
+    while not times or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{seconds * 1e6:.3g} µs"
+    return f"{seconds * 1e3:,.0f} ms" if seconds >= 0.01 else f"{seconds * 1e3:.1f} ms"

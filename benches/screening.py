@@ -1,0 +1,31 @@
+"""File to file on simulated accounts, beside polars merely reading and writing as much."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+import bayesift as bs
+from bayesift.screening._simulation import AS_OF, simulate_accounts
+from benches.data import ROWS
+from benches.harness import Comparison, Rival
+
+
+def comparisons() -> Iterator[Comparison]:
+    screener = bs.Screener.train(simulate_accounts(50_000, 0), id="account_id", as_of=AS_OF)
+    with TemporaryDirectory() as name:
+        source, scores, copy = (Path(name, file) for file in ("a.csv", "b.parquet", "c.parquet"))
+        simulate_accounts(ROWS, 1).write_csv(source)
+
+        def read_and_write() -> None:
+            pl.read_csv(source, infer_schema_length=10_000)[:, :4].write_parquet(copy)
+
+        def same_rows(*_: object) -> None:
+            assert pl.read_parquet(scores).shape == pl.read_parquet(copy).shape
+
+        yield Comparison(
+            "Screener.score_file, 1M x 12, CSV to Parquet",
+            lambda: screener.score_file(source, scores),
+            Rival("polars reading and writing only", read_and_write, same_rows),
+        )

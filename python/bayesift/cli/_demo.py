@@ -1,0 +1,71 @@
+import shlex
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from bayesift._errors import InputError
+from bayesift.cli._evaluate import evaluate
+from bayesift.cli._output import printable
+from bayesift.cli._score import score
+from bayesift.cli._train import train
+
+TABLE_ROWS = {"train.csv": 50_000, "holdout.csv": 20_000, "tonight.csv": 1_000_000}
+MARKER = "SIMULATED.txt"
+NOTE = "Every account here is simulated, so the figures say nothing about real ones."
+
+
+def demo(
+    directory: Annotated[Path, Argument(metavar="DIR", help="Where to leave the files.")] = Path(
+        "bayesift-demo"
+    ),
+) -> None:
+    """Simulate accounts, then train, evaluate and screen a million of them."""
+    from bayesift.screening._simulation import AS_OF
+
+    checked, holdout, tonight = (directory / name for name in TABLE_ROWS)
+    spec, model, scores = (directory / name for name in ("spec.toml", "model.json", "scores.csv"))
+    if not (directory / MARKER).exists():
+        for path in (checked, holdout, tonight, spec, model, scores):
+            if path.exists():
+                raise InputError(f"the demo would overwrite {path}; name another folder")
+    print(printable(f"Simulating accounts in {directory}. {NOTE}"), flush=True)
+    _write_inputs(directory, spec)
+
+    as_of = AS_OF.isoformat()
+    _announce("train", checked, "--spec", spec, "--as-of", as_of, "-o", model)
+    train([checked], model, spec=spec, as_of=as_of)
+    _announce("evaluate", model, holdout, "--as-of", as_of)
+    evaluate(model, [holdout], as_of)
+    _announce("score", model, tonight, "--as-of", as_of, "-o", scores)
+    start = time.perf_counter()
+    score(model, [tonight], scores, as_of=as_of)
+    print(printable(f"That took {time.perf_counter() - start:.1f} s. {scores} begins:"))
+    with scores.open() as file:
+        print("".join(f"  {next(file)}" for _ in range(4)))
+    print(printable(f"To play, edit {spec} and run the three commands again."))
+
+
+def _write_inputs(directory: Path, spec: Path) -> None:
+    from bayesift.screening._simulation import SPEC, simulate_accounts
+    from bayesift.screening._sinks import write_batches
+
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        (directory / MARKER).write_text(f"{NOTE}\n")
+        # A spec from an earlier run may hold someone's edits.
+        if not spec.exists():
+            spec.write_text(SPEC)
+    except OSError as error:
+        raise InputError(f"cannot write in {directory}: {error.strerror}") from error
+    first_id = 1
+    for seed, (name, rows) in enumerate(TABLE_ROWS.items()):
+        accounts = simulate_accounts(rows, seed, first_id)
+        is_unchecked = name == "tonight.csv"
+        write_batches(iter([accounts.drop("fake") if is_unchecked else accounts]), directory / name)
+        first_id += rows
+
+
+def _announce(*words: object) -> None:
+    print("\n$", printable(shlex.join(["bayesift", *map(str, words)])), flush=True)

@@ -1,0 +1,1 @@
+"""Screening tables of accounts. Import `Screener` from `bayesift`."""

@@ -1,0 +1,55 @@
+"""The SQL expressions of derived features."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from bayesift._errors import InputError, quoted
+from bayesift.screening._sources import first_line
+
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
+_CLOCK = re.compile(r"(?i)\b(current_(date|time|timestamp)|localtime(stamp)?)\b|\b(now|today)\s*\(")
+_SUBQUERY = re.compile(r"(?i)\(\s*(select|with)\b")
+
+
+def parse(feature: str, sql: str) -> pl.Expr:
+    code = _QUOTED.sub("", sql)
+    if _CLOCK.search(code):
+        raise _refusal(feature, sql, "it reads the clock; use a date column's _days instead")
+    if _SUBQUERY.search(code):
+        raise _refusal(feature, sql, "a subquery would make a score depend on other rows")
+    with _explaining(feature, sql):
+        return pl.sql_expr(sql)
+
+
+def columns_used(feature: str, sql: str) -> list[str]:
+    return list(dict.fromkeys(parse(feature, sql).meta.root_names()))
+
+
+def evaluate(feature: str, sql: str, columns: pl.DataFrame) -> pl.Series:
+    """As numbers or names, with a blank where there is no answer (0 / 0)."""
+    expression = parse(feature, sql)
+    with _explaining(feature, sql):
+        is_row_wise = expression.meta.is_row_separable(schema=columns.schema)
+        if not is_row_wise or expression.meta.is_scalar(schema=columns.schema):
+            raise _refusal(feature, sql, "it must give each row a value from that row alone")
+        values = columns.select(expression).to_series().alias(feature)
+    if values.dtype.is_numeric() or values.dtype == pl.Boolean:
+        return values.cast(pl.Float64).fill_nan(None)
+    if values.dtype != pl.String or len(values) != len(columns):
+        raise _refusal(feature, sql, f"it gives {values.dtype}, not a number, truth or text")
+    return values
+
+
+@contextmanager
+def _explaining(feature: str, sql: str) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise _refusal(feature, sql, first_line(error)) from error
+
+
+def _refusal(feature: str, sql: str, cause: str) -> InputError:
+    return InputError(f"feature {quoted(feature)} = {quoted(sql)} cannot be used: {cause}")

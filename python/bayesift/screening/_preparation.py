@@ -1,0 +1,116 @@
+"""From a table's columns to a model's features, the same way in training and in scoring."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, Self, TypeAlias
+
+import polars as pl
+
+from bayesift._errors import InputError, quoted
+from bayesift._table import lacking
+from bayesift._types import Json
+from bayesift.screening import _expressions
+from bayesift.screening._cells import READERS, BadCell
+from bayesift.screening._sources import Source
+
+AGE_SUFFIX = "_days"
+AsOf: TypeAlias = str | date | None
+
+_DTYPES = {"name": pl.String, "yes_no": pl.String, "date": pl.Date}
+
+
+@dataclass(frozen=True)
+class Preparation:
+    # Each column that is read, and the name of its reader.
+    inputs: dict[str, str]
+    # Each feature and its SQL, or None if it is an input or the age of one.
+    features: dict[str, str | None]
+    # The training data's date, if any feature depends on an age.
+    as_of: date | None
+
+    def read(self, batch: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame(
+            {name: READERS[reader].read(batch[name]) for name, reader in self.inputs.items()}
+        )
+
+    def derive(self, inputs: pl.DataFrame, as_of: date | None) -> pl.DataFrame:
+        columns = inputs.to_dict()
+        for age, name in self._ages(as_of).items():
+            columns[age] = (as_of - columns[name]).dt.total_days().cast(pl.Float64)
+        if any(self.features.values()):
+            # In SQL a yes-or-no column is a truth value.
+            truths = {
+                name: columns[name].replace_strict({"true": True, "false": False}, default=None)
+                for name, reader in self.inputs.items()
+                if reader == "yes_no"
+            }
+            scope = pl.DataFrame(columns | truths)
+            for name, sql in self.features.items():
+                if sql:
+                    columns[name] = _expressions.evaluate(name, sql, scope)
+        return pl.DataFrame({name: columns[name] for name in self.features})
+
+    def features_of(self, account: Mapping[str, Any], as_of: date | None) -> list[Any]:
+        """One account's features. polars is used only if a feature is an expression."""
+        if absent := [name for name in self.inputs if name not in account]:
+            raise InputError(f"{lacking(absent, set(account.keys()))}; None means blank")
+        values = {
+            name: READERS[reader].read_one(name, account[name])
+            for name, reader in self.inputs.items()
+        }
+        if any(self.features.values()):
+            schema = {name: _DTYPES.get(kind, pl.Float64) for name, kind in self.inputs.items()}
+            return list(self.derive(pl.DataFrame([values], schema=schema), as_of).row(0))
+        for age, name in self._ages(as_of).items():
+            values[age] = values[name] and (as_of - values[name]).days
+        return [values[name] for name in self.features]
+
+    def _ages(self, as_of: date | None) -> dict[str, str]:
+        dates = [name for name, reader in self.inputs.items() if reader == "date" and as_of]
+        return {name + AGE_SUFFIX: name for name in dates if name + AGE_SUFFIX not in self.inputs}
+
+    def to_json(self) -> Json:
+        return {
+            "inputs": [{"column": name, "reader": kind} for name, kind in self.inputs.items()],
+            "features": [{"name": name, "expr": sql} for name, sql in self.features.items()],
+            "as_of": self.as_of and self.as_of.isoformat(),
+        }
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        loaded = cls(
+            {entry["column"]: entry["reader"] for entry in json["inputs"]},
+            {entry["name"]: entry["expr"] for entry in json["features"]},
+            None if json["as_of"] is None else date.fromisoformat(json["as_of"]),
+        )
+        available = loaded.inputs.keys() | loaded._ages(loaded.as_of).keys()
+        plain = {name for name, sql in loaded.features.items() if not sql}
+        if not (set(loaded.inputs.values()) <= READERS.keys() and plain <= available):
+            raise InputError("a feature has no column, or a column has no known reader")
+        return loaded
+
+
+def parse_as_of(as_of: AsOf) -> date | None:
+    if isinstance(as_of, datetime):
+        return as_of.date()
+    if as_of is None or isinstance(as_of, date):
+        return as_of
+    if as_of == "today":
+        return date.today()
+    with suppress(TypeError, ValueError):
+        return datetime.fromisoformat(as_of).date()
+    raise InputError(f"the as-of date must be like 2024-12-31, or 'today', not {quoted(as_of)}")
+
+
+@contextmanager
+def placing_errors(source: Source, first_row: int = 0) -> Iterator[None]:
+    """Adds the file, and for a bad cell its line, to an error about a batch."""
+    try:
+        yield
+    except BadCell as error:
+        place = source.locate(first_row + error.row)
+        raise InputError(f"{source.name}, {place}, {error}") from None
+    except InputError as error:
+        raise InputError(f"{source.name}: {error}") from None

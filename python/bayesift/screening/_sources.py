@@ -1,0 +1,169 @@
+"""Tables of accounts, from files or frames, served in batches."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+from bayesift._errors import InputError
+from bayesift._files import reading
+from bayesift._table import check_distinct, lacking
+
+BATCH_ROWS = 100_000
+
+
+class Source(ABC):
+    """`name` is how messages refer to it."""
+
+    name: str
+
+    @abstractmethod
+    def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
+        """The names of the columns. A source that must search for them may stop at `wanted`."""
+
+    @abstractmethod
+    def _batches(self, positions: list[int], names: list[str]) -> Iterator[pl.DataFrame]:
+        """The columns at `positions`, renamed to `names`."""
+
+    def estimated_rows(self) -> int | None:
+        return None
+
+    def locate(self, row: int) -> str:
+        """Where a person finds the row with this index."""
+        return f"row {row + 1}"
+
+    def require(self, wanted: Sequence[str]) -> list[int]:
+        """The positions of columns, by exact name or else regardless of case and outer spaces."""
+        columns = self.columns(wanted)
+        folded = [fold(name) for name in columns]
+        positions, absent = [], []
+        with self.blamed():
+            for name in wanted:
+                names, key = (columns, name) if name in columns else (folded, fold(name))
+                if key in names:
+                    check_distinct([other for other in names if other == key])
+                    positions.append(names.index(key))
+                else:
+                    absent.append(name)
+            if absent:
+                raise InputError(lacking(absent, set(columns) - set(wanted)))
+        return positions
+
+    def batches(self, wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
+        """The `wanted` columns, under those names."""
+        names = list(dict.fromkeys(wanted))
+        return self._batches(self.require(names), names)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Puts this source's name before the message of an error."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+
+
+class FileSource(Source):
+    def __init__(self, path: Path) -> None:
+        self.path, self.name = path, str(path)
+        with reading(path):
+            size = path.stat().st_size
+        if not path.is_file():
+            raise InputError(f"{path} is not a regular file; save the table to one first")
+        if size == 0:
+            raise InputError(f"{path} is empty")
+
+    @abstractmethod
+    def _read(self, positions: list[int], names: list[str]) -> Iterator[pl.DataFrame]: ...
+
+    def _find_fault(self) -> None:
+        """Raises an error that places what is wrong with the file, if a slow read can."""
+
+    def _batches(self, positions: list[int], names: list[str]) -> Iterator[pl.DataFrame]:
+        is_empty = True
+        with self._explaining_failure():
+            for batch in self._read(positions, names):
+                if len(batch):
+                    is_empty = False
+                    yield batch
+        if is_empty:
+            raise InputError(f"{self.name} is empty: it has no rows of accounts")
+
+    @contextmanager
+    def _explaining_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            self._find_fault()
+            raise InputError(f"cannot read {self.name}: {first_line(error)}") from error
+
+
+class ParquetSource(FileSource):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+        with self._explaining_failure():
+            self._columns = self._scan.collect_schema().names()
+
+    def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
+        return self._columns
+
+    def estimated_rows(self) -> int | None:
+        with self._explaining_failure():
+            return int(self._scan.select(pl.len()).collect().item())
+
+    def _read(self, positions: list[int], names: list[str]) -> Iterator[pl.DataFrame]:
+        return stream(self._scan.select(picking(positions, names)))
+
+
+class FrameSource(Source):
+    name = "the frame"
+
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+
+    def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
+        return [str(name) for name in self._frame.columns]
+
+    def estimated_rows(self) -> int | None:
+        return len(self._frame)
+
+    def locate(self, row: int) -> str:
+        return f"row {row} (counting from 0)"
+
+    def _batches(self, positions: list[int], names: list[str]) -> Iterator[pl.DataFrame]:
+        if isinstance(self._frame, pl.DataFrame):
+            yield self._frame.select(picking(positions, names))
+        else:
+            columns = [_from_pandas(self._frame.iloc[:, position]) for position in positions]
+            yield pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM"
+    if is_plain or ("pyarrow" in sys.modules and column.dtype not in (object, "category")):
+        return cast(pl.Series, pl.from_pandas(column))
+    text = column.astype("string").to_numpy(dtype=object, na_value=None)
+    return pl.Series(text.tolist(), dtype=pl.String)
+
+
+def fold(name: str) -> str:
+    return name.strip().casefold()
+
+
+def picking(positions: list[int], names: list[str]) -> list[pl.Expr]:
+    return [pl.nth(position).alias(name) for position, name in zip(positions, names, strict=True)]
+
+
+def stream(scan: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """The one use of polars's unstable streaming interface."""
+    return scan.collect_batches(chunk_size=BATCH_ROWS)
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]

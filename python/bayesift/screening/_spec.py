@@ -1,0 +1,72 @@
+"""The optional spec: what to learn from, and how."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from bayesift._errors import InputError, quoted, suggestion
+from bayesift._files import reading
+from bayesift._layout import Bins
+from bayesift._types import FilePath
+
+
+class FeatureSpec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    expr: str | None = None
+    kind: Literal["categorical", "binned"] | None = None
+    bins: list[Any] | None = None
+
+    @model_validator(mode="after")
+    def _check_bins(self) -> Self:
+        if self.bins is not None and self.kind == "categorical":
+            raise ValueError("a categorical feature has no bins")
+        Bins(*self.bins or ())
+        return self
+
+    @property
+    def layout(self) -> str | Bins | None:
+        return self.kind if self.bins is None else Bins(*self.bins)
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    label: str = "fake"
+    positive: str | bool | int | float | None = None
+    id: str | None = None
+    model: Literal["naive"] = "naive"
+    alpha: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0
+    calibrate: bool = True
+    features: Annotated[dict[str, FeatureSpec], Field(min_length=1)] | None = None
+
+
+def read_spec(spec: FilePath | Mapping[str, Any] | None, **overrides: object) -> Spec:
+    """From a TOML file or a mapping of the same shape. Overrides that are not None win."""
+    is_file = spec is not None and not isinstance(spec, Mapping)
+    stated = _read_toml(spec) if spec is not None and not isinstance(spec, Mapping) else spec or {}
+    given = {name: value for name, value in overrides.items() if value is not None}
+    try:
+        return Spec.model_validate({**stated, **given})
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        key = ".".join(map(str, error["loc"]))
+        origin = "" if key in given else f"{spec}: " if is_file else "the spec: "
+        if error["type"] == "extra_forbidden":
+            hint = suggestion(error["loc"][-1], [*Spec.model_fields, *FeatureSpec.model_fields])
+            raise InputError(f"{origin}there is no setting called {quoted(key)}{hint}") from None
+        cause = (
+            error["msg"].removeprefix("Value error, ").replace(" or instance of FeatureSpec", "")
+        )
+        raise InputError(f"{origin}{key} = {quoted(error['input'])}: {cause}") from None
+
+
+def _read_toml(path: FilePath) -> dict[str, Any]:
+    try:
+        with reading(path):
+            return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}") from None

@@ -1,0 +1,140 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import bayesift as bs
+from bayesift.cli import _demo, main
+from tests.accounts import checked_accounts
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Runs a command in a folder that holds train.csv, new.csv and model.json."""
+    monkeypatch.chdir(tmp_path)
+    checked_accounts().write_csv("train.csv")
+    checked_accounts(seed=1).write_csv("new.csv")
+    bs.Screener.train("train.csv", id="account").save("model.json")
+
+    def run(command):
+        monkeypatch.setattr(sys, "argv", ["bayesift", *command.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_train_prints_held_out_figures_and_what_it_left_out(run):
+    status, out, err = run("train train.csv --label fake -o out.json")
+    assert status == 0
+    assert "held-out folds (300 accounts" in out
+    assert f"{bs.load('out.json').held_out.roc_auc:.3f}" in out
+    assert "Left out account: it looks like an id" in err
+
+
+def test_score_writes_the_same_to_a_file_or_standard_output(run):
+    status, out, err = run("score model.json new.csv --keep client -o out.csv")
+    assert (status, out) == (0, "")
+    assert err.startswith("Scored 300 accounts")
+    written = Path("out.csv").read_text()
+    assert written.startswith("account,probability,log_odds,flagged,client\n0007,")
+    assert run("score model.json new.csv --keep client")[1] == written
+
+
+def test_evaluate_gives_json_and_warns_of_training_data(run):
+    status, out, err = run("evaluate model.json new.csv --json")
+    assert (status, err) == (0, "")
+    assert json.loads(out) == dict(bs.load("model.json").evaluate("new.csv"))
+    assert json.loads(out)["roc_auc"] > 0.9
+    assert run("evaluate model.json train.csv")[2].startswith("warning: this is the training data")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("score model.json no-ratio.csv -o out", "no-ratio.csv: column 'ratio' is missing"),
+        ("score model.json new.csv --keep nope -o out", "column 'nope' is missing"),
+        ("train train.csv --label fak -o out", "'fak' is missing (did you mean 'fake'?)"),
+        ("train word.csv -o out", "word.csv, line 10, column 'followers': 'many' is not a number"),
+        ("score model.json word.csv -o out", "line 10, column 'followers': 'many'"),
+        ("train fakes.csv -o out", "one class only"),
+        ("evaluate model.json fakes.csv", "one class only"),
+        ("train empty.csv -o out", "empty.csv is empty"),
+        ("score model.json empty.csv -o out", "empty.csv is empty"),
+        ("score model.json absent.csv -o out", "cannot read absent.csv"),
+        ("score cut.json new.csv -o out", "cut.json is a damaged model file"),
+        ("score newer.json new.csv -o out", "upgrade bayesift"),
+        ("score new.csv model.json -o out", "new.csv is not a bayesift model"),
+        ("score bare.json new.csv -o out", "holds a NaiveBayes"),
+        ("score model.json new.csv -o model.json", "also an input"),
+        ("score model.json new.csv -o nowhere/out", "cannot write nowhere/out"),
+        ("score model.json new.csv --as-of 03/04/2026 -o out", "like 2024-12-31"),
+        ("train train.csv -o train.csv", "also an input"),
+        ("train train.csv --model forest -o out", "'naive'"),
+        ("demo .", "would overwrite train.csv"),
+    ],
+)
+def test_bad_input_gives_one_message_and_writes_nothing(run, command, message):
+    accounts, model = checked_accounts(), Path("model.json").read_text()
+    accounts.drop("ratio").write_csv("no-ratio.csv")
+    accounts.filter(fake=1).write_csv("fakes.csv")
+    worded = accounts["followers"].cast(pl.String).scatter(8, "many")
+    accounts.with_columns(worded).write_csv("word.csv")
+    Path("empty.csv").touch()
+    Path("cut.json").write_text(model[:500])
+    Path("newer.json").write_text(model.replace('"version": 1', '"version": 99'))
+    bs.NaiveBayes().fit([[0], [1]], [0, 1]).save("bare.json")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+
+    status, out, err = run(command)
+    assert (status, out) == (2, "")
+    assert err.startswith("error: ")
+    assert err.count("\n") == 1
+    assert message in err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_column_name_cannot_steer_the_terminal(run):
+    checked_accounts().rename({"account": "\x1b[2J[red]"}).write_csv("odd.csv")
+    assert r"Left out \x1b[2J[red]" in run("train odd.csv -o out.json")[2]
+
+
+def test_a_terminal_shows_progress(run):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "bayesift", "score", "model.json", "new.csv", "-o", "out.csv"]
+    with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    assert process.returncode == 0
+    assert b"Scoring" in shown
+    assert b"300 accounts" in shown
+
+
+def test_the_demo_leaves_files_that_its_own_commands_work_on(run, monkeypatch):
+    monkeypatch.setattr(_demo, "TABLE_ROWS", dict.fromkeys(_demo.TABLE_ROWS, 3000))
+    status, out, err = run("demo play")
+    assert status == 0
+    assert "simulated" in out
+    assert "warning" not in err
+    assert 0.85 < bs.load("play/model.json").held_out.roc_auc < 0.995
+    scores = Path("play/scores.csv").read_text()
+    assert scores.count("\n") == 3001
+
+    commands = [line.removeprefix("$ bayesift ") for line in out.splitlines() if line[:1] == "$"]
+    assert [run(command)[0] for command in commands] == [0, 0, 0]
+    assert Path("play/scores.csv").read_text() == scores
+
+    Path("play/spec.toml").write_text("[features]\nbio_length = {}\n")
+    assert run("demo play")[0] == 0
+    assert bs.load("play/model.json").features == ("bio_length",)

@@ -1,0 +1,170 @@
+"""Reading tables as people save them, and writing scores."""
+
+import gzip
+import json
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import bayesift as bs
+from bayesift.screening import _sources, _text_sources
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(_sources, "BATCH_ROWS", 64)
+    monkeypatch.setattr(_text_sources, "CHUNK_BYTES", 1000)
+
+
+def respelt(accounts, **columns):
+    return accounts.with_columns(**columns).write_csv()
+
+
+def sparse_json(accounts):
+    rows = ({k: v for k, v in row.items() if v is not None} for row in accounts.to_dicts())
+    return "\n".join(map(json.dumps, rows))
+
+
+SAVED = {
+    "plain.csv": lambda a: a.write_csv(),
+    "packed.csv.gz": lambda a: a.write_csv(),
+    "odd [name]*.txt": lambda a: a.write_csv(),
+    "semicolons.csv": lambda a: a.write_csv(separator=";"),
+    "tabs.tsv": lambda a: a.write_csv(separator="\t"),
+    "quoted.csv": lambda a: a.write_csv(quote_style="always"),
+    "windows.csv": lambda a: a.write_csv(include_bom=True, line_terminator="\r\n"),
+    "old-mac.csv": lambda a: a.write_csv(line_terminator="\r"),
+    "blank-rows.csv": lambda a: "\n" + a.write_csv().replace("\n", "\n\n,,,,,,\n", 5) + " \n",
+    "reordered.csv": lambda a: a.select(a.columns[::-1]).write_csv(),
+    "null-words.csv": lambda a: a.write_csv(null_value="NULL"),
+    "spaces.csv": lambda a: respelt(
+        a, ratio=pl.format(" {} ", "ratio"), client=pl.col("client") + " "
+    ),
+    "truths.csv": lambda a: respelt(
+        a, avatar=pl.col("avatar") == "yes", verified=pl.col("verified") > 0
+    ),
+    "floats.csv": lambda a: a.cast({"verified": float, "fake": float}).write_csv(),
+    "lines.jsonl": lambda a: a.write_ndjson(),
+    "sparse.ndjson.gz": lambda a: "\ufeff" + sparse_json(a),
+}
+
+
+def save(path, text):
+    path.write_bytes(gzip.compress(text.encode()) if path.suffix == ".gz" else text.encode())
+    return path
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_every_way_of_saving_gives_the_clean_result(accounts, screener, tmp_path, name):
+    path, expected = save(tmp_path / name, SAVED[name](accounts)), screener.score(accounts)
+    assert_frame_equal(screener.score(path), expected)
+    assert_frame_equal(bs.Screener.train(path, id="account").score(accounts), expected)
+
+
+def test_headers_match_whatever_their_case(accounts, screener):
+    shouted = accounts.rename(lambda name: f" {name.upper()}")
+    assert_frame_equal(screener.score(shouted), screener.score(accounts))
+
+
+def test_pandas_frames_score_like_polars_frames(accounts, screener):
+    frame = accounts.to_pandas()
+    for stored in (frame, frame.astype(object), frame.astype("category"), frame.convert_dtypes()):
+        assert_frame_equal(screener.score(stored), screener.score(accounts))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("x,lots,1,web,yes,,0", "line 203, column 'followers': 'lots' is not a number"),
+        ('x,"1,234",1,web,yes,,0', "line 203, column 'followers': '1,234' is not a number"),
+        ("x,1,1,web,yes,perhaps,0", "line 203, column 'verified': 'perhaps'"),
+        ("x,1,234,1,web,yes,,0", "line 203: there are 8 cells, but the header has 7"),
+        ("x,1,1,yes,,0", "line 203: there are 6 cells, but the header has 7"),
+        ('x,1,1,"web,yes,,0', "line 203: .*quotation mark"),
+    ],
+)
+def test_a_bad_row_is_placed_and_nothing_is_written(accounts, screener, tmp_path, line, message):
+    lines = accounts.write_csv().splitlines()
+    path = save(tmp_path / "in.csv", "\n".join([*lines[:201], "", line, *lines[201:]]))
+    output = save(tmp_path / "out.csv", "earlier scores")
+    with pytest.raises(bs.InputError, match=f"in.csv, {message}"):
+        screener.score_file(path, output)
+    assert output.read_text() == "earlier scores"
+    assert sorted(tmp_path.iterdir()) == [path, output]
+
+
+def test_numbers_in_an_unread_spelling_are_not_taken_for_names(accounts, tmp_path):
+    path = save(tmp_path / "in.csv", accounts.write_csv(separator=";", decimal_comma=True))
+    with pytest.raises(bs.InputError, match=r"line 2, column 'ratio': '\d,\d+' is not a number"):
+        bs.Screener.train(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b"", "is empty"),
+        ("a.csv", b"\n \n", "is empty"),
+        ("a.csv", b"x,fake\n", "is empty"),
+        ("a.csv", b"x,fake\n\xe9,1\n", "not UTF-8"),
+        ("a.csv", b"x,x,fake\n1,2,1\n", "more than one column is called 'x'"),
+        ("a.csv.gz", gzip.compress(b"x,fake\n" + b"1,0\n" * 99)[:-9], "damaged gzip"),
+        ("a.csv.gz", b"x,fake\n", "Not a gzipped file"),
+        ("a.parquet", b"x,fake\n1,0\n", "cannot read"),
+        ("a.jsonl", b'{"x": 1, "fake": 0}\n[1]\n', "line 2: each line must be one JSON object"),
+        ("a.xlsx", b"PK", "use CSV"),
+    ],
+)
+def test_an_unreadable_file_is_named(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(bs.InputError, match=message) as error:
+        bs.Screener.train(tmp_path / name)
+    assert name in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [
+        ("out.csv", lambda path: pl.read_csv(path, schema_overrides={"account": pl.String})),
+        (
+            "out.csv.gz",
+            lambda path: pl.read_csv(
+                gzip.decompress(path.read_bytes()), schema_overrides={"account": pl.String}
+            ),
+        ),
+        ("out.parquet", pl.read_parquet),
+        ("out.jsonl", pl.read_ndjson),
+    ],
+)
+def test_scores_stream_to_each_format_in_order(accounts, screener, tmp_path, name, read):
+    accounts.write_parquet(tmp_path / "in.parquet")
+    summary = screener.score_file(tmp_path / "in.parquet", tmp_path / name, keep=["followers"])
+    written = read(tmp_path / name)
+    assert written.columns == ["account", "probability", "log_odds", "flagged", "followers"]
+    assert_frame_equal(written, screener.score(accounts, keep=["followers"]), check_exact=True)
+    assert written["account"].equals(accounts["account"])
+    assert summary == {"rows": 300, "flagged": (written["probability"] > 0.5).sum()}
+
+
+def test_without_an_id_rows_are_numbered_across_tables(accounts):
+    trained = bs.Screener.train(accounts)
+    assert trained.score([accounts[:2], accounts[:3]])["row"].to_list() == [1, 2, 3, 4, 5]
+    assert trained.score(accounts[:0]).shape == (0, 4)
+
+
+def test_an_input_is_never_overwritten(accounts, screener, tmp_path):
+    path = save(tmp_path / "in.csv", accounts.write_csv())
+    with pytest.raises(bs.InputError, match="is also an input"):
+        screener.score_file(path, tmp_path / "." / "in.csv")
+
+
+def test_a_kept_column_cannot_replace_a_score(accounts, screener):
+    with pytest.raises(bs.InputError, match="column 'flagged' of their own"):
+        screener.score(accounts.with_columns(flagged=1), keep=["flagged"])
+
+
+def test_a_writer_that_fails_is_reported(accounts, screener, tmp_path):
+    nested = [accounts.with_columns(tags=[1, 2])] * 10
+    with pytest.raises(bs.InputError, match=r"cannot write .*out\.csv"):
+        screener.score_file(nested, tmp_path / "out.csv", keep=["tags"])
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,167 @@
+"""What training makes of columns and labels, and what its figures mean."""
+
+import pickle
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from sklearn.model_selection import StratifiedKFold
+
+import bayesift as bs
+from tests.accounts import checked_accounts
+
+ROWS = np.arange(300)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("n", ROWS, "id"),
+        ("user_id", np.random.default_rng(0).integers(10**7, size=300), "id"),
+        ("handle", [f"user{row}" for row in ROWS], "id"),
+        ("snowflake", [str(10**18 + 977 * row**2) for row in ROWS[::-1]], "id"),
+        ("bio", [f"likes number {row} a lot" for row in ROWS], "free text"),
+        ("site", ["x"] * 300, "constant"),
+        ("unused", [None] * 300, "empty"),
+        ("joined", [date(2020, 1, 1) + timedelta(int(row % 9)) for row in ROWS], "--as-of"),
+        ("seen", [f"03/{1 + row % 28}/2020 10:00" for row in ROWS], "--as-of"),
+        ("tags", [["a"]] * 300, "holds List"),
+    ],
+)
+def test_an_unusable_column_is_left_out_with_its_reason(accounts, screener, name, values, reason):
+    trained = bs.Screener.train(accounts.with_columns(pl.Series(name, values)), id="account")
+    assert list(trained.left_out) == [name]
+    assert reason in trained.left_out[name]
+    assert_frame_equal(trained.score(accounts), screener.score(accounts))
+
+
+def test_measurements_and_codes_are_kept(accounts):
+    random = np.random.default_rng(0)
+    extra = {
+        "paid": random.permutation(np.arange(300) ** 2),
+        "seconds": random.random(300),
+        "postcode": random.choice(["01234", "20095", "80331"], 300),
+        "plan_id": random.integers(3, size=300),
+    }
+    trained = bs.Screener.train(accounts.with_columns(**extra))
+    assert list(trained.left_out) == ["account"]
+    assert trained._preparation.inputs["postcode"] == "name"
+
+
+def test_a_blank_flag_is_false_and_another_blank_is_a_state(accounts):
+    blanked = pl.when(pl.col("fake") == 0).then("ratio")
+    trained = bs.Screener.train(accounts.with_columns(ratio=blanked))
+    account = accounts.row(0, named=True)
+
+    def log_odds(**changes):
+        return trained.score_one(account | changes).log_odds
+
+    assert log_odds(verified=None) == log_odds(verified=0) == log_odds(verified="false")
+    assert log_odds(verified="Yes") == log_odds(verified=1) < log_odds(verified=None)
+    assert log_odds(ratio=None) > log_odds(ratio=0.5) + 3
+    assert log_odds(client="never seen") == log_odds(client=None)
+    assert log_odds(avatar="maybe") == log_odds(avatar=None)
+
+
+@pytest.mark.parametrize(
+    ("real", "fake", "positive"),
+    [
+        (False, True, None),
+        ("No", " YES", None),
+        (0.0, 1.0, None),
+        ("human", "bot", "bot"),
+        ("none", "spam", "Spam"),
+        (1, 0, 0),
+        (1, 2, "2"),
+    ],
+)
+def test_labels_may_be_spelt_in_many_ways(accounts, screener, real, fake, positive):
+    spelt = accounts.with_columns(pl.col("fake").replace_strict({0: real, 1: fake}).alias("is"))
+    trained = bs.Screener.train(spelt.drop("fake"), "is", "account", positive=positive)
+    assert_frame_equal(trained.score(accounts), screener.score(accounts))
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive", "message"),
+    [
+        (["bot", "human"] * 150, None, "--positive"),
+        (["bot", "human"] * 150, "spam", "'spam' is not in column 'fake'"),
+        ([1] * 300, None, r"one class only \('1'\)"),
+        ([0, 1] * 149 + [None, 1], None, "row 298.*blank"),
+        ([0, 1] * 149 + [1, 2], None, "row 299.*2 is neither"),
+        ([0] * 299 + [1], None, "1 fake and 299 real"),
+    ],
+)
+def test_unusable_labels_are_refused(accounts, labels, positive, message):
+    with pytest.raises(bs.InputError, match=message):
+        bs.Screener.train(accounts.with_columns(fake=pl.Series(labels)), positive=positive)
+
+
+def test_figures_come_from_held_out_rows():
+    random = np.random.default_rng(0)
+    noise = {f"c{column}": random.choice(list("abcdefghijklmnop"), 400) for column in range(40)}
+    frame = pl.DataFrame({**noise, "fake": random.integers(2, size=400)})
+    memorised = bs.Screener.train(frame, spec={"calibrate": False})
+    with pytest.warns(bs.BayesiftWarning, match="this is the training data"):
+        assert memorised.evaluate(frame).roc_auc > 0.85
+    assert memorised.held_out.roc_auc < 0.6
+    assert bs.Screener.train(frame).score(frame)["probability"].is_between(0.3, 0.7).all()
+
+
+def test_calibration_undoes_the_overconfidence_of_repeated_columns():
+    def repeated(seed):
+        copies = {f"client{copy}": pl.col("client") for copy in range(8)}
+        return checked_accounts(20_000, seed).select("fake", "followers", "avatar", **copies)
+
+    raw = bs.Screener.train(repeated(0), spec={"calibrate": False})
+    trained = bs.Screener.train(repeated(0))
+    figures = trained.evaluate(repeated(1))
+    assert figures.log_loss < raw.evaluate(repeated(1)).log_loss / 2
+    assert figures.log_loss == pytest.approx(trained.held_out.log_loss, abs=0.02)
+    assert trained.score(repeated(1))["probability"].mean() == pytest.approx(0.3, abs=0.01)
+
+
+def test_evaluate_recognises_training_rows_however_they_come(accounts, screener, tmp_path):
+    accounts.sample(fraction=1, shuffle=True, seed=0).write_csv(tmp_path / "shuffled.csv")
+    for data in (tmp_path / "shuffled.csv", accounts[:40], [accounts, checked_accounts(seed=1)]):
+        with pytest.warns(bs.BayesiftWarning, match="the training data"):
+            screener.evaluate(data)
+
+
+@pytest.mark.parametrize("columns", [("client", "avatar"), ("followers", "client"), ("ratio",)])
+def test_fresh_rows_that_happen_to_repeat_raise_no_warning(accounts, columns):
+    trained = bs.Screener.train(accounts.select("fake", *columns))
+    assert trained.evaluate(checked_accounts(seed=1)).rows == 300
+
+
+def test_a_screener_survives_saving_and_pickling(accounts, screener, tmp_path):
+    screener.save(tmp_path / "model.json")
+    for restored in (bs.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(screener))):
+        assert_frame_equal(restored.score(accounts), screener.score(accounts), check_exact=True)
+        assert restored.held_out == screener.held_out
+
+
+def test_several_tables_train_like_one(accounts, screener, tmp_path):
+    accounts[:100].write_csv(tmp_path / "a.csv")
+    accounts[100:200].with_columns(note=pl.lit("only here")).write_parquet(tmp_path / "b.parquet")
+    tables = [tmp_path / "a.csv", tmp_path / "b.parquet", accounts[200:].to_pandas()]
+    assert_frame_equal(
+        bs.Screener.train(tables, id="account").score(accounts), screener.score(accounts)
+    )
+    with pytest.raises(bs.InputError, match="the frame: column 'ratio' is missing"):
+        bs.Screener.train([tmp_path / "a.csv", accounts.drop("ratio")])
+
+
+def test_accuracy_on_real_accounts(real_data):
+    figures = []
+    for path in sorted((real_data / "accounts").glob("*.csv")):
+        table = pl.read_csv(path, infer_schema_length=None)
+        folds = StratifiedKFold(5, shuffle=True, random_state=0).split(table, table["fake"])
+        for kept, held in folds:
+            trained = bs.Screener.train(table[kept], model="naive", as_of="2015-02-14")
+            figures.append(trained.evaluate(table[held]))
+    assert len(figures) == 20
+    assert np.mean([fold.roc_auc for fold in figures]) >= 0.95
+    assert np.mean([fold.log_loss for fold in figures]) <= 0.15
