@@ -1,4 +1,4 @@
-"""Small inputs whose answers were worked out by hand."""
+"""Small inputs whose exact answers are known."""
 
 import math
 

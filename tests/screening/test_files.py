@@ -45,6 +45,8 @@ SAVED = {
         a, avatar=pl.col("avatar") == "yes", verified=pl.col("verified") > 0
     ),
     "floats.csv": lambda a: a.cast({"verified": float, "fake": float}).write_csv(),
+    "hard-spaces.csv": lambda a: a.write_csv().replace(" ", "\xa0"),
+    "old-mac.jsonl": lambda a: a.write_ndjson().replace("\n", "\r"),
     "lines.jsonl": lambda a: a.write_ndjson(),
     "sparse.ndjson.gz": lambda a: "\ufeff" + sparse_json(a),
 }

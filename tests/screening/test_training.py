@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from sklearn.model_selection import StratifiedKFold
 
 import bayesift as bs
+from benches.accuracy import TABLES, held_out_figures
 from tests.accounts import checked_accounts
 
 ROWS = np.arange(300)
@@ -155,13 +155,7 @@ def test_several_tables_train_like_one(accounts, screener, tmp_path):
 
 
 def test_accuracy_on_real_accounts(real_data):
-    figures = []
-    for path in sorted((real_data / "accounts").glob("*.csv")):
-        table = pl.read_csv(path, infer_schema_length=None)
-        folds = StratifiedKFold(5, shuffle=True, random_state=0).split(table, table["fake"])
-        for kept, held in folds:
-            trained = bs.Screener.train(table[kept], model="naive", as_of="2015-02-14")
-            figures.append(trained.evaluate(table[held]))
-    assert len(figures) == 20
-    assert np.mean([fold.roc_auc for fold in figures]) >= 0.95
-    assert np.mean([fold.log_loss for fold in figures]) <= 0.15
+    figures = [held_out_figures(real_data, name, {"model": "naive"}) for name in TABLES]
+    roc_auc, log_loss = np.mean(figures, axis=0)
+    assert roc_auc >= 0.95
+    assert log_loss <= 0.15

@@ -138,10 +138,10 @@ class Name(Reader):
         return BLANKS
 
     def _parse_column(self, text: pl.Series) -> pl.Series:
-        return text.str.replace(_ZERO_FRACTION, "${1}")
+        return text.str.replace_all(r"\s+", " ").str.replace(_ZERO_FRACTION, "${1}")
 
     def _parse(self, text: str) -> str:
-        return re.sub(_ZERO_FRACTION, r"\1", text)
+        return re.sub(_ZERO_FRACTION, r"\1", " ".join(text.split()))
 
 
 class YesNo(Name):

@@ -5,6 +5,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from bayesift._types import Floats
+
 AS_OF = date(2025, 1, 1)
 
 SPEC = """\
@@ -32,14 +34,14 @@ def simulate_accounts(rows: int, seed: int, first_id: int = 0) -> pl.DataFrame:
     random = np.random.default_rng(seed)
     kind = random.choice(4, size=rows, p=[0.89, 0.06, 0.035, 0.015])
 
-    def by_kind(real: float, farm: float, spammer: float, disguised: float) -> np.ndarray:
-        return np.take([real, farm, spammer, disguised], kind, out=np.empty(rows))
+    def by_kind(real: float, farm: float, spammer: float, disguised: float) -> Floats:
+        return np.array([real, farm, spammer, disguised], dtype=np.float64)[kind]
 
-    def count(log_mean: np.ndarray, spread: float) -> np.ndarray:
+    def count(log_mean: Floats, spread: float) -> np.ndarray:
         return random.poisson(np.exp(log_mean + spread * random.standard_normal(rows)))
 
-    def happens(log_odds: np.ndarray) -> np.ndarray:
-        return random.logistic(size=rows) < log_odds
+    def happens(log_odds: Floats) -> np.ndarray:
+        return np.asarray(random.logistic(size=rows) < log_odds)
 
     # One hidden trait, how much the owner cares, ties the columns together.
     care = random.standard_normal(rows)

@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from bayesift._errors import InputError
+from bayesift._errors import InputError, listing
 from bayesift._files import reading
 from bayesift._table import check_distinct, lacking
 
@@ -51,7 +51,8 @@ class Source(ABC):
                 else:
                     absent.append(name)
             if absent:
-                raise InputError(lacking(absent, set(columns) - set(wanted)))
+                header = "" if positions else f"; its header is {listing(columns, 4)}"
+                raise InputError(lacking(absent, set(columns) - set(wanted)) + header)
         return positions
 
     def batches(self, wanted: Sequence[str]) -> Iterator[pl.DataFrame]:

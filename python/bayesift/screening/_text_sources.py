@@ -29,10 +29,12 @@ def is_gzipped(path: Path) -> bool:
 
 
 class TextSource(FileSource):
+    _newline: str | None = None
+
     @contextmanager
     def _open(self, mode: str = "rt") -> Iterator[IO[Any]]:
         opener: Any = gzip.open if is_gzipped(self.path) else open
-        options = {"encoding": "utf-8-sig", "newline": ""} if mode == "rt" else {}
+        options = {"encoding": "utf-8-sig", "newline": self._newline} if mode == "rt" else {}
         try:
             with reading(self.path), opener(self.path, mode, **options) as file:
                 yield file
@@ -53,6 +55,8 @@ class TextSource(FileSource):
 
 
 class CsvSource(TextSource):
+    _newline = ""
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         with self._open() as file:
