@@ -24,6 +24,7 @@ lint: build $(VENV)/.dev
 
 # `make bench SUITES=naive_bayes` runs one suite.
 bench: build $(VENV)/.dev
+	"$(BIN)/python" -m pip install --quiet --group bench
 	"$(BIN)/python" -m benches $(SUITES)
 
 build: $(EXTENSION)

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from benches.harness import HEADER, measure
 
-SUITES = ("naive_bayes", "screening")
+SUITES = ("naive_bayes", "gaussian", "screening")
 PEERS = ("numpy", "scikit-learn", "polars")
 
 

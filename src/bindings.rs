@@ -2,6 +2,7 @@
 
 mod cells;
 mod columns;
+mod moments;
 mod runtime;
 mod score;
 mod stats;
@@ -10,6 +11,8 @@ mod stats;
 mod _core {
     #[pymodule_export]
     use super::columns::PyTable;
+    #[pymodule_export]
+    use super::moments::moments;
     #[pymodule_export]
     use super::runtime::set_threads;
     #[pymodule_export]

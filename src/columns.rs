@@ -5,6 +5,7 @@ mod chunk;
 mod strided;
 mod tiles;
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -87,12 +88,13 @@ impl Column {
     }
 }
 
-#[derive(Clone)]
 pub struct Table {
     rows: usize,
     columns: Vec<Arc<Column>>,
     /// For each column, how many from it onwards lie side by side in memory, as in a C-order array.
     neighbours: Vec<usize>,
+    /// Every cell, row after row, if the table is a contiguous C-order array.
+    flat: Option<Strided>,
 }
 
 impl Table {
@@ -110,8 +112,10 @@ impl Table {
                 neighbours[right - 1] += neighbours[right];
             }
         }
+        let plain: Option<Vec<&Strided>> = columns.iter().map(|column| column.plain()).collect();
         Ok(Self {
             rows,
+            flat: plain.and_then(|plain| Strided::flattened(&plain)),
             columns,
             neighbours,
         })
@@ -136,6 +140,15 @@ impl Table {
         let found = self.columns.len();
         ensure!(found == expected, "got {found} columns, not {expected}");
         Ok(())
+    }
+
+    /// The error for rows whose sums overflowed, which names their first largest cell.
+    pub fn blame_largest(&self, rows: impl Iterator<Item = usize>) -> Error {
+        let cells = rows.flat_map(|row| self.columns.iter().map(move |column| (row, column)));
+        let smallness =
+            |&(row, column): &(usize, &Arc<Column>)| Reverse(column.cell(row).size().to_bits());
+        let (row, column) = cells.min_by_key(smallness).expect("some cell overflowed");
+        Error::out_of_range(column.name(), row, &column.cell(row))
     }
 
     /// The rows in one thread's job: a whole number of tiles that depends on the shape alone.

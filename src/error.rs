@@ -9,20 +9,12 @@ pub const MAX_CELLS: usize = 1 << 28;
 
 #[derive(Debug, Error, PartialEq)]
 pub enum Error {
-    #[error("column {column}, row {row}: {value} is not a number; correct it or leave it missing")]
-    NotANumber {
+    #[error("column {column}, row {row}: {value} {complaint}")]
+    Cell {
         column: String,
         row: usize,
         value: String,
-    },
-    #[error(
-        "column {column}, row {row}: {value} was not seen in training; \
-         unseen='ignore' treats such a value as missing"
-    )]
-    Unseen {
-        column: String,
-        row: usize,
-        value: String,
+        complaint: &'static str,
     },
     #[error(
         "{what} would need {:.1} GiB, over the limit of {} GiB; \
@@ -39,18 +31,30 @@ pub enum Error {
 
 impl Error {
     pub fn not_a_number(column: &str, row: usize, value: &impl ToString) -> Self {
-        Self::NotANumber {
-            column: column.into(),
+        Self::cell(
+            column,
             row,
-            value: value.to_string(),
-        }
+            value,
+            "is not a number; correct it or leave it missing",
+        )
     }
 
     pub fn unseen(column: &str, row: usize, value: &impl ToString) -> Self {
-        Self::Unseen {
+        let complaint = "was not seen in training; unseen='ignore' treats such a value as missing";
+        Self::cell(column, row, value, complaint)
+    }
+
+    pub fn out_of_range(column: &str, row: usize, value: &impl ToString) -> Self {
+        let complaint = "is infinity or too large to work with; correct it or leave it missing";
+        Self::cell(column, row, value, complaint)
+    }
+
+    pub fn cell(column: &str, row: usize, value: &impl ToString, complaint: &'static str) -> Self {
+        Self::Cell {
             column: column.into(),
             row,
             value: value.to_string(),
+            complaint,
         }
     }
 }

@@ -3,6 +3,7 @@
 pub mod columns;
 pub mod error;
 pub mod parallel;
+pub mod product;
 pub mod score;
 pub mod simd;
 pub mod stats;

@@ -1,9 +1,15 @@
 //! Scoring: a sum of per-class log terms, and what follows from that sum.
 
+mod curve;
+mod density;
 mod lookup;
 mod normalise;
+mod outputs;
 mod scorer;
+mod tile;
 
+pub use curve::Curve;
+pub use density::Density;
 pub use lookup::Lookup;
 pub use normalise::Output;
-pub use scorer::Scorer;
+pub use scorer::{Joint, Scorer, Terms};

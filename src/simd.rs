@@ -92,9 +92,43 @@ pub fn exp_nonpositive(x: f64) -> f64 {
     series * scale * (1.0 / (1u128 << 64) as f64)
 }
 
+/// ln(1 + x) for x >= 0, without branches or calls, to within 3 ULP. NaN and infinity pass through.
+#[inline(always)]
+pub fn ln_1p_nonnegative(x: f64) -> f64 {
+    // 1 + x = 2^k m with m near 1, and ln m = 2 atanh(s) = 2 (s + s^3/3 + ...) for s = (m-1)/(m+1).
+    let whole = 1.0 + x;
+    let k_bits = whole
+        .to_bits()
+        .wrapping_sub(std::f64::consts::FRAC_1_SQRT_2.to_bits())
+        >> 52;
+    let m = f64::from_bits(whole.to_bits().wrapping_sub(k_bits << 52));
+    let k = f64::from_bits(ROUNDER.to_bits() + k_bits) - ROUNDER;
+    // Adding 1 rounded off the end of a small x, so x itself stands for m - 1.
+    let excess = if k_bits == 0 { x } else { m - 1.0 };
+    let s = excess / (2.0 + excess);
+    let mut series = 0.0;
+    for odd in [21.0, 19.0, 17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0] {
+        series = (series + 2.0 / odd) * (s * s);
+    }
+    let logarithm = k * std::f64::consts::LN_2 + (2.0 * s + s * series);
+    if x < f64::INFINITY { logarithm } else { x }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn ln_1p_matches_the_standard_library() {
+        for step in -400_000..400_000 {
+            for x in [f64::from(step) * 1e-3, f64::from(step) * 1e-5].map(f64::exp) {
+                let ulps = ln_1p_nonnegative(x).to_bits().abs_diff(x.ln_1p().to_bits());
+                assert!(ulps <= 3, "{ulps} ULP at {x}");
+            }
+        }
+        assert_eq!(ln_1p_nonnegative(0.0), 0.0);
+        assert!(ln_1p_nonnegative(f64::NAN).is_nan());
+    }
 
     #[test]
     fn exp_matches_the_standard_library() {

@@ -9,8 +9,10 @@ mod edges;
 mod encoder;
 mod labels;
 mod mdl;
+mod moments;
 mod quantiles;
 mod ranked;
+mod scatter;
 
 pub use bins::Bins;
 pub use categories::Categories;
@@ -19,3 +21,5 @@ pub use distinct::find_categories;
 pub use edges::{Binning, learn_edges};
 pub use encoder::{Encoder, FIRST_VALUE, MISSING, UNSEEN, encode};
 pub use labels::Labels;
+pub use moments::{Moments, moments};
+pub use scatter::{Scatter, Shape};

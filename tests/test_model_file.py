@@ -79,7 +79,7 @@ def test_a_spoilt_file_is_refused_by_name(saved, spoil, message):
         lambda model: model["statistics"]["columns"][0]["counts"].pop(),
         lambda model: model["statistics"]["columns"][0]["categories"].append("é"),
         lambda model: model["statistics"]["columns"][3]["bins"].reverse(),
-        lambda model: model["statistics"].update(class_weights=[1, -1, 1]),
+        lambda model: model["statistics"]["columns"][0]["counts"][0].__setitem__(0, -1),
     ],
 )
 def test_content_is_checked_even_under_a_matching_checksum(saved, spoil):

@@ -10,25 +10,49 @@ from typing import Any as _Any
 
 if _TYPE_CHECKING:
     from bayesift import reference as reference
+    from bayesift._decision import decide as decide
     from bayesift._errors import BayesiftError as BayesiftError
     from bayesift._errors import BayesiftWarning as BayesiftWarning
+    from bayesift._errors import ImpossibleEvidence as ImpossibleEvidence
     from bayesift._errors import InputError as InputError
     from bayesift._errors import TooLarge as TooLarge
     from bayesift._layout import Bins as Bins
     from bayesift._model_file import load as load
     from bayesift._threads import set_threads as set_threads
+    from bayesift.classifiers._gaussian_bayes import GaussianBayes as GaussianBayes
     from bayesift.classifiers._naive_bayes import NaiveBayes as NaiveBayes
+    from bayesift.estimation._dirichlet import Dirichlet as Dirichlet
+    from bayesift.estimation._distributions import Gaussian as Gaussian
+    from bayesift.estimation._distributions import StudentT as StudentT
+    from bayesift.estimation._grid import GridPrior as GridPrior
+    from bayesift.estimation._mean_prior import GaussianMeanPrior as GaussianMeanPrior
+    from bayesift.estimation._moments import Moments as Moments
+    from bayesift.estimation._normal_inverse_wishart import (
+        NormalInverseWishart as NormalInverseWishart,
+    )
+    from bayesift.estimation._optimise import maximize_likelihood as maximize_likelihood
     from bayesift.screening._screener import Screener as Screener
 
 _HOMES = {
     "BayesiftError": "_errors",
     "BayesiftWarning": "_errors",
     "Bins": "_layout",
+    "Dirichlet": "estimation._dirichlet",
+    "Gaussian": "estimation._distributions",
+    "GaussianBayes": "classifiers._gaussian_bayes",
+    "GaussianMeanPrior": "estimation._mean_prior",
+    "GridPrior": "estimation._grid",
+    "ImpossibleEvidence": "_errors",
     "InputError": "_errors",
+    "Moments": "estimation._moments",
     "NaiveBayes": "classifiers._naive_bayes",
+    "NormalInverseWishart": "estimation._normal_inverse_wishart",
     "Screener": "screening._screener",
+    "StudentT": "estimation._distributions",
     "TooLarge": "_errors",
+    "decide": "_decision",
     "load": "_model_file",
+    "maximize_likelihood": "estimation._optimise",
     "set_threads": "_threads",
 }
 

@@ -15,6 +15,7 @@ __all__ = [
     "count",
     "find_categories",
     "learn_edges",
+    "moments",
     "set_threads",
 ]
 
@@ -51,7 +52,10 @@ class Scorer:
         cls,
         classes: int,
         baseline: Sequence[float],
-        columns: Sequence[tuple[str, Encoder, Floats]],
+        names: Sequence[str],
+        lookups: Sequence[tuple[int, Encoder, Floats]],
+        curves: Sequence[tuple[int, Sequence[Sequence[float]]]],
+        joint: tuple[Sequence[int], Floats, Floats, Floats, Floats, bool] | None,
         is_strict: bool,
     ) -> Self: ...
     def score(self, table: Table, output: _Output) -> Floats: ...
@@ -64,4 +68,7 @@ def find_categories(
     table: Table, limits: Sequence[int], weights: Floats | None
 ) -> list[list[Category] | None]: ...
 def learn_edges(table: Table, labels: _Labels, quantiles: int | None) -> list[Floats]: ...
+def moments(
+    table: Table, labels: _Labels | None, is_full: bool, centres: Floats | None
+) -> tuple[list[Floats], int]: ...
 def set_threads(threads: int) -> None: ...

@@ -20,6 +20,10 @@ class UnsupportedValue(InputError, TypeError):
     """A cell holds an object that is neither a number nor a name."""
 
 
+class ImpossibleEvidence(BayesiftError):
+    """What was observed has probability zero under the model."""
+
+
 class TooLarge(BayesiftError):
     """The work was refused because of the memory that it would need."""
 

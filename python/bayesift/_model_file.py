@@ -12,7 +12,7 @@ from bayesift._types import FilePath, Json, is_whole
 
 FORMAT = "bayesift"
 VERSION = 1
-KINDS = ("NaiveBayes", "Screener")
+KINDS = ("GaussianBayes", "NaiveBayes", "Screener")
 
 
 def save(path: FilePath, kind: str, model: Json) -> None:

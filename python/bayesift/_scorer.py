@@ -1,15 +1,16 @@
 """The compiled form of a classifier. It needs neither scikit-learn nor the training statistics."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
 
 from bayesift import _core
 from bayesift._errors import quoted
-from bayesift._layout import Discrete, encoder_of, layout_from_json, layout_to_json
+from bayesift._layout import encoder_of
 from bayesift._table import Columns
+from bayesift._terms import Curves, Joint, Lookup
 from bayesift._types import ColumnName, Floats, Json
 
 
@@ -28,47 +29,44 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class Lookup:
-    """A column's log terms: a row for each state (missing, unseen, then its values)."""
-
-    layout: Discrete
-    terms: Floats
-
-    def to_json(self) -> Json:
-        return {**layout_to_json(self.layout), "terms": self.terms.tolist()}
-
-    @classmethod
-    def from_json(cls, json: Json) -> Self:
-        return cls(layout_from_json(json), np.array(json["terms"], dtype=np.float64))
-
-
 class Scorer:
-    """A baseline plus one term for each column.
+    """A baseline plus log terms, which are keyed by the position of their column.
 
-    There is a sum for each class, or for two classes a single sum: the log-odds of the second.
+    There is a sum for each class, or for two classes perhaps a single sum: the log-odds.
     """
 
-    def __init__(
-        self,
-        columns: Columns,
-        classes: int,
-        baseline: Floats,
-        lookups: Sequence[Lookup],
-        is_strict: bool = False,
-    ) -> None:
-        self.columns = columns
-        self.classes = classes
-        self.baseline = baseline
-        self.lookups = tuple(lookups)
-        self.is_strict = is_strict
-        tables = [
-            (quoted(name), encoder_of(lookup.layout), lookup.terms)
-            for name, lookup in zip(columns.names, lookups, strict=True)
-        ]
-        self.native = _core.Scorer(classes, baseline.tolist(), tables, is_strict)
+    columns: Columns
+    classes: int
+    baseline: Floats
+    lookups: Mapping[int, Lookup] = field(default_factory=dict)
+    curves: Mapping[int, Floats] = field(default_factory=dict)
+    joint: Joint | None = None
+    is_strict: bool = False
+    native: _core.Scorer = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        native = _core.Scorer(
+            self.classes,
+            self.baseline.tolist(),
+            [quoted(name) for name in self.columns.names],
+            [(at, encoder_of(lookup.layout), lookup.terms) for at, lookup in self.lookups.items()],
+            [(at, coefficients.tolist()) for at, coefficients in self.curves.items()],
+            self.joint,
+            self.is_strict,
+        )
+        object.__setattr__(self, "native", native)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
-        return type(self), (self.columns, self.classes, self.baseline, self.lookups, self.is_strict)
+        return type(self), tuple(getattr(self, part.name) for part in fields(self) if part.init)
+
+    @classmethod
+    def of_curves(
+        cls, columns: Columns, log_prior: Floats, curves: Curves, joint: Joint | None = None
+    ) -> Self:
+        """From a curve in every column, for each class or for their log-odds."""
+        by_column = curves.by_column()
+        baseline = log_prior if by_column.shape[1] == len(log_prior) else log_odds(log_prior)
+        return cls(columns, len(log_prior), baseline, {}, dict(enumerate(by_column)), joint)
 
     def scores(self, table: _core.Table) -> Floats:
         """Log-odds for two classes; otherwise each class's joint log-likelihood."""
@@ -85,17 +83,17 @@ class Scorer:
         return sums[..., 0] if sums.shape[-1] == 1 else log_odds(sums)[..., 0]
 
     def rescaled(self, slope: float, intercept: float) -> "Scorer":
-        """The scorer of ``slope * score + intercept``, whose terms still add up to it."""
-        lookups = [Lookup(lookup.layout, slope * lookup.terms) for lookup in self.lookups]
-        baseline = slope * self.baseline + intercept
-        return Scorer(self.columns, self.classes, baseline, lookups, self.is_strict)
+        """For a scorer of look-ups, that of ``slope * score + intercept``."""
+        lookups = {at: replace(old, terms=slope * old.terms) for at, old in self.lookups.items()}
+        return replace(self, baseline=slope * self.baseline + intercept, lookups=lookups)
 
     def to_json(self) -> Json:
+        """For a scorer with a look-up in every column."""
         return {
             "columns": self.columns.to_json(),
             "classes": self.classes,
             "baseline": self.baseline.tolist(),
-            "lookups": [lookup.to_json() for lookup in self.lookups],
+            "lookups": [self.lookups[at].to_json() for at in range(len(self.columns))],
             "is_strict": self.is_strict,
         }
 
@@ -105,8 +103,8 @@ class Scorer:
             Columns.from_json(json["columns"]),
             json["classes"],
             np.array(json["baseline"], dtype=np.float64),
-            [Lookup.from_json(lookup) for lookup in json["lookups"]],
-            json["is_strict"],
+            dict(enumerate(map(Lookup.from_json, json["lookups"]))),
+            is_strict=json["is_strict"],
         )
 
 

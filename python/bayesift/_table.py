@@ -53,7 +53,7 @@ class Columns:
         if isinstance(row, list | tuple):
             return row
         if isinstance(row, np.ndarray) and row.ndim == 1:
-            return list(row.tolist())
+            return row.tolist()  # type: ignore[no-any-return]
         if isinstance(row, Mapping) or is_instance(row, "pandas", "Series"):
             if not self.are_named and not isinstance(row, Mapping):
                 return list(row)
@@ -151,6 +151,10 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
 
 
+def is_frame(X: object) -> bool:
+    return _as_frame(X) is not None
+
+
 def is_sparse(X: object) -> bool:
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(X))
 
@@ -186,7 +190,7 @@ def _source(column: Any, name: str) -> object:
         return _readable(column, f"column {name}")
     if is_instance(column, "polars", "Series"):
         pl = sys.modules["polars"]
-        if column.dtype in (pl.Decimal, pl.Float16):
+        if column.dtype in (pl.Decimal, pl.Float16, pl.Null):
             return column.cast(pl.Float64)
         if column.dtype in (pl.Object, pl.Int128, pl.UInt128):
             return np.fromiter(column.to_list(), dtype=object)

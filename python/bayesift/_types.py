@@ -13,6 +13,7 @@ from bayesift._errors import InputError, quoted
 Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.uint32]
 Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 Json: TypeAlias = dict[str, Any]
 FilePath: TypeAlias = str | os.PathLike[str]
 # A NumPy array, a pandas or polars frame, an Arrow table or a list of rows.
@@ -25,9 +26,19 @@ def is_whole(value: object) -> TypeGuard[int]:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
+def is_real(value: object) -> TypeGuard[float]:
+    return isinstance(value, Real)
+
+
 def non_negative(name: str, value: object) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+    if not (is_real(value) and 0 <= value < math.inf):
         raise InputError(f"{name} must be a number of at least 0, not {quoted(value)}")
+    return float(value)
+
+
+def positive(name: str, value: object) -> float:
+    if not (is_real(value) and 0 < value < math.inf):
+        raise InputError(f"{name} must be a positive number, not {quoted(value)}")
     return float(value)
 
 

@@ -1,19 +1,63 @@
 //! The compiled scorer.
 
-use numpy::{IntoPyArray, PyArray1, PyArrayDyn, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::ndarray::Axis;
+use numpy::{
+    IntoPyArray, PyArray1, PyArrayDyn, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
+    PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 
 use super::cells::to_cell;
 use super::columns::PyTable;
 use super::runtime::{InputError, run_into};
 use super::stats::PyEncoder;
-use crate::score::{Lookup, Output, Scorer};
+use crate::error::ensure;
+use crate::score::{Curve, Density, Joint, Lookup, Output, Scorer, Terms};
 
 #[pyclass(name = "Scorer", module = "bayesift._core", frozen)]
-pub struct PyScorer {
-    scorer: Scorer,
-    /// How messages about a lone row refer to its columns.
-    names: Vec<String>,
+pub struct PyScorer(Scorer);
+
+/// The columns; by class the means, Cholesky factors, degrees of freedom and normalisers; and
+/// whether it is only a fallback.
+#[derive(FromPyObject)]
+struct PyJoint<'py>(
+    Vec<usize>,
+    PyReadonlyArray2<'py, f64>,
+    PyReadonlyArray3<'py, f64>,
+    PyReadonlyArray1<'py, f64>,
+    PyReadonlyArray2<'py, f64>,
+    bool,
+);
+
+impl PyJoint<'_> {
+    fn compile(self) -> PyResult<Joint> {
+        let Self(columns, means, factors, dofs, normalisers, is_fallback) = self;
+        let counts = [means.shape()[0], factors.shape()[0], normalisers.shape()[0]];
+        ensure!(
+            counts == [dofs.len(); 3],
+            "the joint densities differ in their classes"
+        );
+        let (means, factors, normalisers) =
+            (means.as_array(), factors.as_array(), normalisers.as_array());
+        let densities = dofs
+            .as_array()
+            .into_iter()
+            .enumerate()
+            .map(|(class, &dof)| {
+                let factor: Vec<f64> = factors.index_axis(Axis(0), class).iter().copied().collect();
+                Density::new(
+                    &means.row(class).to_vec(),
+                    &factor,
+                    dof,
+                    &normalisers.row(class).to_vec(),
+                )
+            });
+        Ok(Joint {
+            columns,
+            densities: densities.collect::<Result<_, _>>()?,
+            is_fallback,
+        })
+    }
 }
 
 #[pymethods]
@@ -22,22 +66,26 @@ impl PyScorer {
     fn new(
         classes: usize,
         baseline: Vec<f64>,
-        columns: Vec<(String, PyRef<PyEncoder>, PyReadonlyArray2<f64>)>,
+        names: Vec<String>,
+        lookups: Vec<(usize, PyRef<PyEncoder>, PyReadonlyArray2<f64>)>,
+        curves: Vec<(usize, Vec<[f64; 6]>)>,
+        joint: Option<PyJoint>,
         is_strict: bool,
     ) -> PyResult<Self> {
-        let (mut names, mut lookups) = (Vec::new(), Vec::new());
-        for (name, encoder, table) in columns {
-            let terms: Vec<f64> = table.as_array().iter().copied().collect();
-            lookups.push(Lookup::new(
-                encoder.0.clone(),
-                &terms,
-                table.shape()[1],
-                is_strict,
-            )?);
-            names.push(name);
+        let mut terms = Terms::default();
+        for (column, encoder, table) in lookups {
+            let cells: Vec<f64> = table.as_array().iter().copied().collect();
+            let lookup = Lookup::new(encoder.0.clone(), &cells, table.shape()[1], is_strict)?;
+            terms.lookups.push((column, lookup));
         }
-        let scorer = Scorer::new(classes, baseline, lookups)?;
-        Ok(Self { scorer, names })
+        for (column, coefficients) in curves {
+            let curves = coefficients.into_iter().map(Curve::new);
+            terms
+                .curves
+                .push((column, curves.collect::<Result<_, _>>()?));
+        }
+        terms.joint = joint.map(PyJoint::compile).transpose()?;
+        Ok(Self(Scorer::new(classes, baseline, names, terms)?))
     }
 
     fn score<'py>(
@@ -47,9 +95,9 @@ impl PyScorer {
         output: &str,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
         let output = parse_output(output)?;
-        let shape = [table.0.rows(), self.scorer.output_width(output)];
+        let shape = [table.0.rows(), self.0.output_width(output)];
         run_into(py, &shape, |out, workers| {
-            self.scorer.score(&table.0, output, out, workers)
+            self.0.score(&table.0, output, out, workers)
         })
     }
 
@@ -59,7 +107,7 @@ impl PyScorer {
         table: &PyTable,
     ) -> PyResult<Bound<'py, PyArrayDyn<u32>>> {
         run_into(py, &[table.0.rows()], |out, workers| {
-            self.scorer.classify(&table.0, out, workers)
+            self.0.classify(&table.0, out, workers)
         })
     }
 
@@ -68,9 +116,9 @@ impl PyScorer {
         py: Python<'py>,
         table: &PyTable,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
-        let shape = [table.0.rows(), self.scorer.columns(), self.scorer.width()];
+        let shape = [table.0.rows(), self.0.columns(), self.0.width()];
         run_into(py, &shape, |out, workers| {
-            self.scorer.explain(&table.0, out, workers)
+            self.0.explain(&table.0, out, workers)
         })
     }
 
@@ -85,9 +133,8 @@ impl PyScorer {
         for (position, value) in values.iter().enumerate() {
             cells.push(to_cell(value, || format!("value {position} of the row"))?);
         }
-        let mut out = vec![0.0; self.scorer.output_width(output)];
-        self.scorer
-            .score_one(&cells, &self.names, output, &mut out)?;
+        let mut out = vec![0.0; self.0.output_width(output)];
+        self.0.score_one(&cells, output, &mut out)?;
         Ok(out.into_pyarray(py))
     }
 }

@@ -62,13 +62,15 @@ impl PyLabels<'_> {
             rows,
             self.0.as_slice()?,
             self.1,
-            as_weights(&self.2)?,
+            as_optional_slice(&self.2)?,
         )?)
     }
 }
 
-pub fn as_weights<'a>(weights: &'a Option<PyReadonlyArray1<f64>>) -> PyResult<Option<&'a [f64]>> {
-    Ok(weights.as_ref().map(|array| array.as_slice()).transpose()?)
+pub fn as_optional_slice<'a>(
+    array: &'a Option<PyReadonlyArray1<f64>>,
+) -> PyResult<Option<&'a [f64]>> {
+    Ok(array.as_ref().map(|array| array.as_slice()).transpose()?)
 }
 
 #[pyfunction]
@@ -78,7 +80,7 @@ pub fn find_categories<'py>(
     limits: Vec<usize>,
     weights: Option<PyReadonlyArray1<f64>>,
 ) -> PyResult<Vec<Option<Vec<Bound<'py, PyAny>>>>> {
-    let weights = as_weights(&weights)?;
+    let weights = as_optional_slice(&weights)?;
     let found = run(py, |workers| {
         stats::find_categories(&table.0, &limits, weights, workers)
     })?;

@@ -37,6 +37,11 @@ impl Cell<'_> {
         }
     }
 
+    /// The absolute value, or 0 if there is none.
+    pub fn size(&self) -> f64 {
+        self.number().map_or(0.0, |number| number.abs().max(0.0))
+    }
+
     pub fn borrowed(&self) -> Cell<'_> {
         match self {
             Self::Text(text) => Cell::Text(Cow::Borrowed(text)),

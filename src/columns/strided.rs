@@ -53,7 +53,7 @@ pub struct Strided {
     stride: isize,
     rows: usize,
     number_type: NumberType,
-    _owner: Arc<dyn Send + Sync>,
+    owner: Arc<dyn Send + Sync>,
 }
 
 // SAFETY: the memory is only read, and the owner that keeps it alive is `Send`.
@@ -76,7 +76,7 @@ impl Strided {
             stride,
             rows,
             number_type,
-            _owner: owner,
+            owner,
         }
     }
 
@@ -111,6 +111,21 @@ impl Strided {
         // SAFETY: the rows are in range, aligned, contiguous and float64.
         (is_slice && first.is_aligned())
             .then(|| unsafe { std::slice::from_raw_parts(first, rows.len()) })
+    }
+
+    /// All cells of `columns`, row after row, if that is how they lie in one piece of memory.
+    pub fn flattened(columns: &[&Self]) -> Option<Self> {
+        let first = columns.first()?;
+        let size = first.number_type.size();
+        let is_packed = first.stride == (columns.len() * size) as isize
+            && columns.is_sorted_by(|left, right| left.is_followed_by(right));
+        let owners: Vec<_> = columns.iter().map(|column| column.owner.clone()).collect();
+        is_packed.then(|| Self {
+            stride: size as isize,
+            rows: first.rows * columns.len(),
+            owner: Arc::new(owners),
+            ..**first
+        })
     }
 
     /// Fills `numbers` from row `first` onwards.

@@ -69,6 +69,30 @@ impl<'t> Tiles<'t> {
         Ok(&self.strip[index - self.held.start][..rows.len()])
     }
 
+    /// The current rows, one after another: in place if they are stored so, or else in `copy`.
+    pub fn matrix<'c>(&mut self, copy: &'c mut Vec<f64>) -> Result<&'c [f64]>
+    where
+        't: 'c,
+    {
+        let width = self.table.columns.len();
+        let cells = self.rows.start * width..self.rows.end * width;
+        let flat = self.table.flat.as_ref();
+        if let Some(matrix) = flat.and_then(|flat| flat.as_slice(cells.clone())) {
+            return Ok(matrix);
+        }
+        copy.resize(cells.len(), 0.0);
+        if let Some(flat) = flat {
+            flat.read(cells.start, copy);
+            return Ok(copy);
+        }
+        for column in 0..width {
+            for (row, &number) in copy.chunks_exact_mut(width).zip(self.numbers(column)?) {
+                row[column] = number;
+            }
+        }
+        Ok(copy)
+    }
+
     /// Asks for this column's share of the next tile, so that memory is read while we compute.
     fn prefetch(&self, index: usize) {
         let next = self.rows.end..self.table.rows.min(self.rows.end + TILE);

@@ -102,19 +102,19 @@ impl Lookup {
 
 /// Adds one group's terms of up to [`BATCH`] columns, in order, to each row's sums.
 pub fn add_terms<const W: usize>(
-    lookups: &[Lookup],
+    lookups: &[(usize, Lookup)],
     states: &[[u32; TILE]; BATCH],
     group: usize,
     sums: &mut [[f64; W]],
 ) {
-    if let Ok(full) = <&[Lookup; BATCH]>::try_from(lookups) {
+    if let Ok(full) = <&[_; BATCH]>::try_from(lookups) {
         return add_columns(
-            full.each_ref().map(|lookup| lookup.group(group)),
+            full.each_ref().map(|(_, lookup)| lookup.group(group)),
             states,
             sums,
         );
     }
-    for (lookup, states) in lookups.iter().zip(states) {
+    for ((_, lookup), states) in lookups.iter().zip(states) {
         add_columns([lookup.group(group)], std::array::from_ref(states), sums);
     }
 }

@@ -1,24 +1,44 @@
-//! The compiled classifier: a baseline plus one term for each column.
+//! What a scorer sums: a baseline, terms of single columns, and perhaps a joint density.
 
-use std::ops::Range;
-
-use super::lookup::{BATCH, GROUP, Lookup, add_terms};
-use super::normalise::{Output, finish, leader};
-use crate::columns::{Cell, TILE, Table, Tiles, split};
-use crate::error::{Result, ensure};
-use crate::parallel::Workers;
+use super::{Curve, Density, Lookup};
+use crate::columns::Cell;
+use crate::error::{Error, Result, ensure};
 
 /// Keeps a sum for each class. Two classes may instead share one sum, the log-odds of the second,
 /// which halves the work.
 pub struct Scorer {
-    classes: usize,
-    baseline: Vec<f64>,
-    lookups: Vec<Lookup>,
+    pub(super) classes: usize,
+    pub(super) baseline: Vec<f64>,
+    /// How messages about a lone row refer to the columns.
+    pub(super) names: Vec<String>,
+    pub(super) terms: Terms,
+}
+
+/// Each term comes with the position of its column.
+#[derive(Default)]
+pub struct Terms {
+    pub lookups: Vec<(usize, Lookup)>,
+    /// A curve for each sum.
+    pub curves: Vec<(usize, Vec<Curve>)>,
+    pub joint: Option<Joint>,
+}
+
+/// A density over several columns for each class.
+pub struct Joint {
+    pub columns: Vec<usize>,
+    pub densities: Vec<Density>,
+    /// Whether the curves stand in for it, so that it scores only the rows that they hand over.
+    pub is_fallback: bool,
 }
 
 impl Scorer {
-    pub fn new(classes: usize, baseline: Vec<f64>, lookups: Vec<Lookup>) -> Result<Self> {
-        let width = baseline.len();
+    pub fn new(
+        classes: usize,
+        baseline: Vec<f64>,
+        names: Vec<String>,
+        terms: Terms,
+    ) -> Result<Self> {
+        let (width, columns) = (baseline.len(), names.len());
         ensure!(
             width > 0 && (width == classes || (width, classes) == (1, 2)),
             "the baseline has {width} terms for {classes} classes"
@@ -27,14 +47,42 @@ impl Scorer {
             !baseline.iter().any(|term| term.is_nan()),
             "the baseline is NaN"
         );
+        let lookups = terms
+            .lookups
+            .iter()
+            .map(|(column, lookup)| (*column, lookup.width()));
+        let curves = terms
+            .curves
+            .iter()
+            .map(|(column, curves)| (*column, curves.len()));
         ensure!(
-            lookups.iter().all(|lookup| lookup.width() == width),
-            "the tables and the baseline differ in their classes"
+            lookups
+                .chain(curves)
+                .all(|(column, sums)| column < columns && sums == width),
+            "the terms and the baseline differ in their classes or columns"
         );
+        ensure!(
+            terms.joint.is_some() || terms.lookups.len() + terms.curves.len() == columns,
+            "each column needs one term"
+        );
+        if let Some(joint) = &terms.joint {
+            ensure!(
+                joint.densities.len() == classes
+                    && (width == classes || joint.is_fallback)
+                    && terms.lookups.is_empty()
+                    && joint.columns.iter().all(|&column| column < columns)
+                    && joint
+                        .densities
+                        .iter()
+                        .all(|one| one.dimensions() == joint.columns.len()),
+                "the joint densities do not fit the classes or columns"
+            );
+        }
         Ok(Self {
             classes,
             baseline,
-            lookups,
+            names,
+            terms,
         })
     }
 
@@ -44,174 +92,62 @@ impl Scorer {
     }
 
     pub fn columns(&self) -> usize {
-        self.lookups.len()
+        self.names.len()
     }
 
-    /// The number of values that `output` has in a row.
-    pub fn output_width(&self, output: Output) -> usize {
-        match output {
-            Output::Sums => self.width(),
-            _ => self.classes,
-        }
-    }
-
-    pub fn score(
-        &self,
-        table: &Table,
-        output: Output,
-        out: &mut [f64],
-        workers: &Workers,
-    ) -> Result<()> {
-        let width = self.output_width(output);
-        self.for_each_tile(table, out, width, workers, |tile, rows, out| {
-            let sums = tile.sum(rows)?;
-            finish(&mut sums[self.classes - width..], output, out);
-            Ok(())
-        })
-    }
-
-    /// Writes each row's most probable class.
-    pub fn classify(&self, table: &Table, out: &mut [u32], workers: &Workers) -> Result<()> {
-        self.for_each_tile(table, out, 1, workers, |tile, rows, out| {
-            let sums = tile.sum(rows)?;
-            for (row, class) in out.iter_mut().enumerate() {
-                *class = leader(sums, row);
+    /// Writes a lone row's sums of terms, without the baseline. `row` is for messages.
+    pub(super) fn sum_row(&self, cells: &[Cell], row: usize, sums: &mut [f64]) -> Result<()> {
+        let number = |column: usize| {
+            let (cell, name) = (&cells[column], &self.names[column]);
+            match cell.number() {
+                Some(number) if number.is_infinite() => Err(Error::out_of_range(name, row, cell)),
+                Some(number) => Ok(number),
+                None => Err(Error::not_a_number(name, row, cell)),
             }
-            Ok(())
-        })
-    }
-
-    /// Writes every term: by row, then column, then sum.
-    pub fn explain(&self, table: &Table, out: &mut [f64], workers: &Workers) -> Result<()> {
-        let width = self.width();
-        let row_size = self.columns() * width;
-        self.for_each_tile(table, out, row_size, workers, |tile, rows, out| {
-            let states = &mut tile.states[0][..rows.len()];
-            tile.tiles.seek(rows);
-            for (column, lookup) in self.lookups.iter().enumerate() {
-                lookup.encode(&mut tile.tiles, column, states)?;
-                for (&state, row) in states.iter().zip(out.chunks_exact_mut(row_size)) {
-                    for (sum, term) in row[column * width..][..width].iter_mut().enumerate() {
-                        *term = lookup.term(state, sum);
-                    }
+        };
+        sums.fill(0.0);
+        for (column, lookup) in &self.terms.lookups {
+            let state = lookup.state(&cells[*column], &self.names[*column])?;
+            sums.iter_mut()
+                .enumerate()
+                .for_each(|(index, sum)| *sum += lookup.term(state, index));
+        }
+        for (column, curves) in &self.terms.curves {
+            let number = number(*column)?;
+            sums.iter_mut()
+                .zip(curves)
+                .for_each(|(sum, curve)| *sum += curve.at(number));
+        }
+        if let Some(joint) = &self.terms.joint
+            && (!joint.is_fallback || sums[0].is_nan())
+        {
+            let numbers = joint.columns.iter().map(|&column| number(column));
+            let numbers = numbers.collect::<Result<Vec<f64>>>()?;
+            match (&joint.densities[..], &mut *sums) {
+                ([first, second], [log_odds]) => {
+                    *log_odds = second.at(&numbers) - first.at(&numbers)
+                }
+                (densities, sums) => {
+                    sums.iter_mut()
+                        .zip(densities)
+                        .for_each(|(sum, one)| *sum = one.at(&numbers));
                 }
             }
-            Ok(())
-        })
-    }
-
-    /// Scores a lone row to the same bits as [`Self::score`]. `names` name its columns in errors.
-    pub fn score_one(
-        &self,
-        cells: &[Cell],
-        names: &[String],
-        output: Output,
-        out: &mut [f64],
-    ) -> Result<()> {
-        let (found, expected) = (cells.len(), self.columns());
-        ensure!(
-            found == expected,
-            "the row has {found} values, but the model takes {expected}"
-        );
-        let mut sums = vec![[0.0]; self.classes];
-        let kept = &mut sums[self.classes - self.width()..];
-        for ((lookup, cell), name) in self.lookups.iter().zip(cells).zip(names) {
-            let state = lookup.state(cell, name)?;
-            for (index, [sum]) in kept.iter_mut().enumerate() {
-                *sum += lookup.term(state, index);
-            }
         }
-        for ([sum], baseline) in kept.iter_mut().zip(&self.baseline) {
-            *sum += baseline;
-        }
-        finish(
-            &mut sums[self.classes - self.output_width(output)..],
-            output,
-            out,
-        );
-        Ok(())
-    }
-
-    /// Calls `work` with each tile's rows and its part of `out`, which has `row_size` to a row.
-    fn for_each_tile<T: Send>(
-        &self,
-        table: &Table,
-        out: &mut [T],
-        row_size: usize,
-        workers: &Workers,
-        work: impl Fn(&mut Tile, Range<usize>, &mut [T]) -> Result<()> + Sync,
-    ) -> Result<()> {
-        table.check_width(self.columns())?;
-        assert_eq!(out.len(), table.rows() * row_size);
-        if out.is_empty() {
+        if sums.iter().all(|sum| sum.is_finite()) {
             return Ok(());
         }
-        let jobs = table
-            .blocks()
-            .zip(out.chunks_mut(table.block_rows() * row_size));
-        workers.for_each(jobs, |(block, out)| {
-            let mut tile = Tile::new(self, table);
-            split(block, TILE)
-                .zip(out.chunks_mut(TILE * row_size))
-                .try_for_each(|(rows, out)| work(&mut tile, rows, out))
-        })
-    }
-}
-
-/// One thread's working memory.
-struct Tile<'a> {
-    scorer: &'a Scorer,
-    tiles: Tiles<'a>,
-    states: [[u32; TILE]; BATCH],
-    /// By class, then row.
-    sums: Vec<[f64; TILE]>,
-    /// By group of classes, then row, then class: the order in which look-ups add fastest.
-    grouped_sums: Vec<[[f64; GROUP]; TILE]>,
-}
-
-impl<'a> Tile<'a> {
-    fn new(scorer: &'a Scorer, table: &'a Table) -> Self {
-        let groups = match scorer.width() {
-            1 => 0,
-            width => width.div_ceil(GROUP),
-        };
-        Self {
-            scorer,
-            tiles: Tiles::new(table),
-            states: [[0; TILE]; BATCH],
-            sums: vec![[0.0; TILE]; scorer.classes],
-            grouped_sums: vec![[[0.0; GROUP]; TILE]; groups],
+        // A distance overflowed. A lone density is then 0, but classes cannot be compared.
+        if self.classes == 1 {
+            sums.fill(f64::NEG_INFINITY);
+            return Ok(());
         }
-    }
-
-    /// Each class's sums for `rows`. Log-odds are the second class's, against 0 for the first.
-    fn sum(&mut self, rows: Range<usize>) -> Result<&mut [[f64; TILE]]> {
-        let (scorer, count) = (self.scorer, rows.len());
-        self.tiles.seek(rows);
-        self.sums.as_flattened_mut().fill(0.0);
-        self.grouped_sums.as_flattened_mut().fill([0.0; GROUP]);
-        let kept = &mut self.sums[scorer.classes - scorer.width()..];
-        for (first, lookups) in (0..).step_by(BATCH).zip(scorer.lookups.chunks(BATCH)) {
-            for (column, (lookup, states)) in (first..).zip(lookups.iter().zip(&mut self.states)) {
-                lookup.encode(&mut self.tiles, column, &mut states[..count])?;
-            }
-            if let [sums] = kept {
-                add_terms::<1>(lookups, &self.states, 0, sums[..count].as_chunks_mut().0);
-            }
-            for (group, sums) in self.grouped_sums.iter_mut().enumerate() {
-                add_terms(lookups, &self.states, group, &mut sums[..count]);
-            }
-        }
-        for (classes, grouped) in kept.chunks_mut(GROUP).zip(&self.grouped_sums) {
-            for (class, sums) in (0..GROUP).zip(classes) {
-                sums.iter_mut()
-                    .zip(grouped)
-                    .for_each(|(sum, group)| *sum += group[class]);
-            }
-        }
-        for (sums, baseline) in kept.iter_mut().zip(&scorer.baseline) {
-            sums.iter_mut().for_each(|sum| *sum += baseline);
-        }
-        Ok(&mut self.sums)
+        let by_size = |a: &usize, b: &usize| cells[*a].size().total_cmp(&cells[*b].size());
+        let largest = (0..cells.len()).max_by(by_size).unwrap_or(0);
+        Err(Error::out_of_range(
+            &self.names[largest],
+            row,
+            &cells[largest],
+        ))
     }
 }

@@ -53,8 +53,7 @@ fn count_block(
     for rows in split(block, TILE) {
         tiles.seek(rows.clone());
         let states = &mut states[..rows.len()];
-        let codes = &labels.codes[rows.clone()];
-        let weights = labels.weights.map_or(&[1.0; TILE][..], |all| &all[rows]);
+        let (codes, weights) = labels.tile(rows);
         for (column, (encoder, counts)) in encoders.iter().zip(&mut tables).enumerate() {
             encoder.encode(&mut tiles, column, states)?;
             for ((&state, &class), weight) in states.iter().zip(codes).zip(weights) {

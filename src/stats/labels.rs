@@ -1,5 +1,8 @@
 //! The class and weight of each training row.
 
+use std::ops::Range;
+
+use crate::columns::TILE;
 use crate::error::{Result, ensure};
 
 #[derive(Clone, Copy)]
@@ -29,5 +32,13 @@ impl<'a> Labels<'a> {
             codes,
             weights,
         })
+    }
+
+    /// The classes and weights of at most [`TILE`] rows.
+    pub fn tile(self, rows: Range<usize>) -> (&'a [u32], &'a [f64]) {
+        let weights = self
+            .weights
+            .map_or(&[1.0; TILE][..rows.len()], |all| &all[rows.clone()]);
+        (&self.codes[rows], weights)
     }
 }

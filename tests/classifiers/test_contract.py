@@ -8,7 +8,17 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bayesift as bs
 
-ESTIMATORS = [bs.NaiveBayes(), bs.NaiveBayes(bins=5, missing="state")]
+ESTIMATORS = [
+    bs.NaiveBayes(),
+    bs.NaiveBayes(bins=5, missing="state"),
+    bs.NaiveBayes("gaussian"),
+    *(
+        bs.GaussianBayes(covariance, estimation)
+        for covariance in ("full", "tied", "diagonal")
+        for estimation in ("ml", "bayes")
+    ),
+    bs.GaussianBayes(shrinkage="ledoit-wolf"),
+]
 FRAME = pd.DataFrame({"posts": [1.0, 2.0, 3.0, 4.0], "friends": [1, 0, 1, 2]})
 Y = [0, 0, 1, 1]
 

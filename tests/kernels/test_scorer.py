@@ -13,13 +13,18 @@ EDGES = [-3.0, 0.0, 0.5, 2.0]
 ENCODER = _core.Encoder.bins(EDGES)
 
 
+def scorer_of(classes, baseline, tables):
+    lookups = [(position, ENCODER, terms) for position, terms in enumerate(tables)]
+    return _core.Scorer(classes, baseline, ["x"] * len(tables), lookups, [], None, False)
+
+
 @given(matrices(), class_counts, st.booleans(), st.sampled_from([1, 300]), randoms)
 def test_every_output_matches_the_reference(matrix, classes, as_log_odds, scale, random):
     values, stored = matrix
     width = 1 if as_log_odds and classes == 2 else classes
     baseline = random.standard_normal(width)
     tables = [scale * random.standard_normal((ENCODER.states, width)) for _ in values.T]
-    scorer = _core.Scorer(classes, baseline, [("x", ENCODER, terms) for terms in tables], False)
+    scorer = scorer_of(classes, baseline, tables)
     table = borrow_table(stored)[1]
 
     states = [reference.bin_states(column, EDGES) for column in values.T]
@@ -50,4 +55,4 @@ def test_every_output_matches_the_reference(matrix, classes, as_log_odds, scale,
 )
 def test_an_inconsistent_scorer_is_refused(classes, baseline, terms):
     with pytest.raises(bs.InputError):
-        _core.Scorer(classes, baseline, [("x", ENCODER, terms)], False)
+        scorer_of(classes, baseline, [terms])

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from copy import deepcopy
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from bayesift import _core, _model_file
-from bayesift._errors import InputError, listing
+from bayesift._errors import InputError, listing, warn
 from bayesift._scorer import Explanation, Scorer
 from bayesift._table import Columns, borrow_table
 from bayesift._types import FilePath, Floats, Indices, Json, TableLike
@@ -45,6 +45,14 @@ class Statistics(Protocol):
 S = TypeVar("S", bound=Statistics)
 
 
+class Derived(NamedTuple):
+    scorer: Scorer
+    # The model's own fitted attributes.
+    attributes: Json
+    # A warning about the fit.
+    caveat: str | None = None
+
+
 class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: ignore[misc]
     _statistics_type: ClassVar[type[Any]]
 
@@ -63,8 +71,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         """The statistics of these rows alone, in the layout of `earlier` if there is one."""
 
     @abstractmethod
-    def _derive(self, columns: Columns, classes: Classes, statistics: S) -> tuple[Scorer, Json]:
-        """The scorer, and the model's own fitted attributes."""
+    def _derive(self, columns: Columns, classes: Classes, statistics: S) -> Derived: ...
 
     def fit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learn from the rows of `X` and their labels `y`. Weights are frequencies."""
@@ -180,13 +187,24 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
             raise InputError("the classes are not distinct and in order")
         statistics = cls._statistics_type.from_json(json["statistics"])
         columns = Columns.from_json(json["columns"])
-        return model._adopt(columns, classes, statistics, bool(json["has_closed_classes"]))
+        return model._adopt(
+            columns, classes, statistics, bool(json["has_closed_classes"]), is_new=False
+        )
 
     def _adopt(
-        self, columns: Columns, classes: Classes, statistics: S, has_closed_classes: bool
+        self,
+        columns: Columns,
+        classes: Classes,
+        statistics: S,
+        has_closed_classes: bool,
+        *,
+        is_new: bool = True,
     ) -> Self:
         # Deriving comes first, so that an error leaves the model as it was.
-        self._scorer, attributes = self._derive(columns, classes, statistics)
+        scorer, attributes, caveat = self._derive(columns, classes, statistics)
+        if caveat and is_new:
+            warn(caveat)
+        self._scorer = scorer
         self._columns, self.classes_, self._statistics = columns, classes, statistics
         self._has_closed_classes = has_closed_classes
         self._fitted_with = deepcopy(

@@ -10,6 +10,7 @@ from bayesift._core import FIRST_VALUE, MISSING
 from bayesift._errors import InputError, quoted
 from bayesift._layout import Categories, Discrete, encoder_of, layout_from_json, layout_to_json
 from bayesift._types import ColumnName, Floats, Indices, Json
+from bayesift.estimation._class_moments import spread_classes
 
 # alpha = 0 is taken as the limit of ever smaller alphas. A class that never saw a value gets
 # probability 0, and where that rules out every class, those with the fewest such values remain.
@@ -66,13 +67,6 @@ def smoothed_log_shares(counts: Floats, alpha: float | Floats) -> Floats:
         numerators = np.where(smoothed > 0, np.log(smoothed), LOG_OF_ZERO_ALPHA)
         empty_total = LOG_OF_ZERO_ALPHA + math.log(smoothed.shape[-1])
         return numerators - np.where(totals > 0, np.log(totals), empty_total)
-
-
-def spread_classes(values: Floats, positions: Indices, count: int) -> Floats:
-    """Moves the first axis's entries to `positions` among `count`, with zeros between."""
-    spread = np.zeros((count, *values.shape[1:]))
-    spread[positions] = values
-    return spread
 
 
 def counts_from_json(json: object, dimensions: int) -> Floats:

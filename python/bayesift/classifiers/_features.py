@@ -13,7 +13,7 @@ from bayesift.classifiers._labels import Labels
 MAX_CATEGORIES = 5_000_000
 MAX_BINS = 10_000
 
-KINDS = ("categorical", "binned")
+KINDS = ("categorical", "binned", "gaussian")
 Kind: TypeAlias = str | Bins
 Features: TypeAlias = Mapping[Any, Kind] | Kind | None
 Binning: TypeAlias = Literal["mdl"] | int
@@ -55,8 +55,11 @@ def learn_layouts(
     table: _core.Table,
     labels: Labels,
     bins: Binning,
-) -> list[Discrete]:
-    """Where no kind is stated, numbers with more than two values are binned; the rest are names."""
+) -> dict[int, Discrete]:
+    """The layout of each column but the Gaussian ones.
+
+    Where no kind is stated, numbers with more than two values are binned; the rest are names.
+    """
     layouts: dict[int, Discrete] = {
         position: kind for position, kind in enumerate(kinds) if isinstance(kind, Bins)
     }
@@ -75,12 +78,9 @@ def learn_layouts(
                 "bin it, or leave it out if it is an id"
             )
 
-    if binned := [position for position in range(len(kinds)) if position not in layouts]:
+    discrete = [position for position, kind in enumerate(kinds) if kind != "gaussian"]
+    if binned := [position for position in discrete if position not in layouts]:
         quantiles = None if isinstance(bins, str) else bins
         edges = _core.learn_edges(table.select(binned), labels.native, quantiles)
         layouts.update(zip(binned, map(bins_up_to, edges), strict=True))
-    return [layouts[position] for position in range(len(kinds))]
-
-
-def kind_of(layout: Discrete) -> Kind:
-    return layout if isinstance(layout, Bins) else "categorical"
+    return {position: layouts[position] for position in discrete}

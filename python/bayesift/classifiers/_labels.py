@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -92,6 +92,8 @@ def log_class_prior(class_prior: ClassPrior, classes: Classes, class_weights: Fl
 
 
 def _stated_prior(class_prior: ClassPrior, classes: list[Category]) -> Floats:
+    if is_instance(class_prior, "pandas", "Series"):
+        class_prior = dict(cast(Any, class_prior))
     if isinstance(class_prior, Mapping):
         if set(class_prior) != set(classes):
             raise InputError(
@@ -135,7 +137,7 @@ def _as_classes(names: list[Category] | None, y: Any) -> Classes:
             f"Unknown label type: y has more than {MAX_CLASSES:,} values; is it continuous?"
         )
     _check_names(names)
-    if isinstance(y, np.ndarray) and y.dtype.kind in "biufUS":
+    if isinstance(y, np.ndarray) and y.dtype.kind in "biufU":
         return np.array(sorted(names), dtype=y.dtype)
     is_text = any(isinstance(name, str) for name in names)
     return np.array(sorted(names), dtype=object if is_text else None)

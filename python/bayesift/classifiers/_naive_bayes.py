@@ -1,47 +1,23 @@
 """Naive Bayes over mixed columns."""
 
-from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal
+
+import numpy as np
 
 from bayesift import _core
 from bayesift._errors import check_choice, listing, warn
-from bayesift._layout import Categories, encoder_of
-from bayesift._scorer import Lookup, Scorer, log_odds
+from bayesift._layout import Categories
+from bayesift._scorer import Scorer, log_odds
 from bayesift._table import Columns
-from bayesift._types import Floats, Indices, Json, non_negative
+from bayesift._terms import Curves, Lookup
+from bayesift._types import non_negative
 from bayesift.classifiers import _features
-from bayesift.classifiers._base import LogOddsClassifier
-from bayesift.classifiers._counts import Counts, counts_from_json, spread_classes
+from bayesift.classifiers._base import Derived, LogOddsClassifier
+from bayesift.classifiers._column_statistics import ColumnStatistics
+from bayesift.classifiers._counts import smoothed_log_shares
+from bayesift.classifiers._gaussian_columns import ColumnGaussians
 from bayesift.classifiers._labels import Classes, ClassPrior, Labels, log_class_prior
-
-
-@dataclass(frozen=True)
-class ColumnStatistics:
-    """The weight of each class, and each column's own statistics by class."""
-
-    class_weights: Floats
-    columns: tuple[Counts, ...]
-
-    def merge(self, other: Self, columns: Columns) -> Self:
-        parts = zip(self.columns, other.columns, columns.names, strict=True)
-        merged = tuple(ours.merge(theirs, name) for ours, theirs, name in parts)
-        return type(self)(self.class_weights + other.class_weights, merged)
-
-    def with_classes(self, positions: Indices, count: int) -> Self:
-        columns = tuple(column.with_classes(positions, count) for column in self.columns)
-        return type(self)(spread_classes(self.class_weights, positions, count), columns)
-
-    def with_columns(self, order: list[int]) -> Self:
-        return type(self)(self.class_weights, tuple(self.columns[position] for position in order))
-
-    def to_json(self) -> Json:
-        columns = [column.to_json() for column in self.columns]
-        return {"class_weights": self.class_weights.tolist(), "columns": columns}
-
-    @classmethod
-    def from_json(cls, json: Json) -> Self:
-        columns = tuple(Counts.from_json(column) for column in json["columns"])
-        return cls(counts_from_json(json["class_weights"], dimensions=1), columns)
+from bayesift.estimation._class_moments import ClassMoments
 
 
 class NaiveBayes(LogOddsClassifier[ColumnStatistics]):
@@ -51,8 +27,8 @@ class NaiveBayes(LogOddsClassifier[ColumnStatistics]):
     ----------
     features : mapping, kind or None
         The kind of each column, by name (by position for an array), or one kind for all:
-        ``"categorical"``, ``"binned"`` or a `Bins`. Of the columns not named, numbers with more
-        than two values are binned and all others are categorical.
+        ``"categorical"``, ``"gaussian"``, ``"binned"`` or a `Bins`. Of the columns not named,
+        numbers with more than two values are binned and all others are categorical.
     alpha : float
         Added to every count. 0 gives the plain frequencies.
     class_prior : sequence, mapping or None
@@ -117,35 +93,47 @@ class NaiveBayes(LogOddsClassifier[ColumnStatistics]):
     def _accumulate(
         self, columns: Columns, table: _core.Table, labels: Labels, earlier: ColumnStatistics | None
     ) -> ColumnStatistics:
-        if earlier is None:
-            kinds = _features.stated_kinds(self.features, columns)
-        else:
-            kinds = [_features.kind_of(column.layout) for column in earlier.columns]
+        kinds = earlier.kinds() if earlier else _features.stated_kinds(self.features, columns)
         layouts = _features.learn_layouts(kinds, columns, table, labels, self.bins)
-        counts = _core.count(table, [encoder_of(layout) for layout in layouts], labels.native)
-        return ColumnStatistics(counts[0].sum(axis=0), tuple(map(Counts, layouts, counts)))
+        return ColumnStatistics.of(table, labels, layouts, len(columns))
 
-    def _derive(
-        self, columns: Columns, classes: Classes, statistics: ColumnStatistics
-    ) -> tuple[Scorer, Json]:
+    def _derive(self, columns: Columns, classes: Classes, statistics: ColumnStatistics) -> Derived:
         log_prior = log_class_prior(self.class_prior, classes, statistics.class_weights)
         learns_missing = self.missing == "state"
-        lookups = [
-            Lookup(
+        lookups = {
+            position: Lookup(
                 column.layout,
                 log_odds(column.log_probabilities(self.alpha, learns_missing=learns_missing)),
             )
-            for column in statistics.columns
-        ]
+            for position, column in statistics.counts.items()
+        }
+        curves, caveat = {}, None
+        if (moments := statistics.moments) is not None:
+            positions, gaussians = statistics.gaussian_positions, ColumnGaussians.fit(moments)
+            terms = gaussians.scores()
+            terms = self._with_blanks(terms, moments) if learns_missing else terms
+            curves = dict(zip(positions, terms.by_column(), strict=True))
+            caveat = gaussians.caveat(classes, tuple(columns.names[at] for at in positions))
         is_strict = self.unseen == "error"
-        layouts = {name: lookup.layout for name, lookup in zip(columns.names, lookups, strict=True)}
-        return Scorer(columns, len(classes), log_odds(log_prior), lookups, is_strict), {
+        scorer = Scorer(
+            columns, len(classes), log_odds(log_prior), lookups, curves, None, is_strict
+        )
+        attributes = {
             "class_count_": statistics.class_weights.copy(),
             "class_log_prior_": log_prior,
-            "features_": {name: _features.kind_of(layout) for name, layout in layouts.items()},
+            "features_": dict(zip(columns.names, statistics.kinds(), strict=True)),
             "categories_": {
-                name: layout.names
-                for name, layout in layouts.items()
-                if isinstance(layout, Categories)
+                columns.names[position]: lookup.layout.names
+                for position, lookup in lookups.items()
+                if isinstance(lookup.layout, Categories)
             },
         }
+        return Derived(scorer, attributes, caveat)
+
+    def _with_blanks(self, curves: Curves, moments: ClassMoments) -> Curves:
+        """Adds the evidence of a cell's being blank or not, in the columns that had blanks."""
+        totals = moments.totals[:, None]
+        blanks = np.where(moments.weights < totals * (1 - 1e-12), totals - moments.weights, 0)
+        shares = smoothed_log_shares(np.stack([blanks, moments.weights], axis=-1), self.alpha)
+        blank, present = log_odds(shares.T).swapaxes(1, 2) * blanks.any(axis=0)
+        return curves._replace(constant=curves.constant + present, missing=blank)

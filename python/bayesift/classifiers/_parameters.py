@@ -5,13 +5,22 @@ from typing import Any
 
 import numpy as np
 
+import bayesift
 from bayesift._layout import Bins
+from bayesift._table import is_instance
+
+_PRIOR_FIELDS = {
+    "GaussianMeanPrior": ("mean", "cov", "noise_cov"),
+    "NormalInverseWishart": ("mean", "kappa", "dof", "scale"),
+}
 
 
 def parameter_to_json(value: Any) -> Any:
     if isinstance(value, Bins):
         return {"bins": value.limits}
-    if isinstance(value, Mapping):
+    if names := _PRIOR_FIELDS.get(kind := type(value).__name__):
+        return {"prior": kind, **{name: parameter_to_json(getattr(value, name)) for name in names}}
+    if isinstance(value, Mapping) or is_instance(value, "pandas", "Series"):
         # Pairs, because JSON would turn a column's position into a string.
         return {"pairs": [[parameter_to_json(part) for part in pair] for pair in value.items()]}
     if isinstance(value, list | tuple):
@@ -24,4 +33,7 @@ def parameter_from_json(json: Any) -> Any:
         return json
     if "bins" in json:
         return Bins(*json["bins"])
+    if "prior" in json:
+        arguments = [json[name] for name in _PRIOR_FIELDS[json["prior"]]]
+        return getattr(bayesift, json["prior"])(*arguments)
     return {key: parameter_from_json(value) for key, value in json["pairs"]}

@@ -5,17 +5,22 @@ outside the promise of a stable interface.
 """
 
 from bayesift.reference._edges import mdl_edges, quantile_edges
+from bayesift.reference._gaussian import column_log_densities, column_moments, log_density, moments
 from bayesift.reference._score import log_probabilities, looked_up_terms, probabilities, sum_terms
 from bayesift.reference._states import bin_states, category_states, count, find_categories
 
 __all__ = [
     "bin_states",
     "category_states",
+    "column_log_densities",
+    "column_moments",
     "count",
     "find_categories",
+    "log_density",
     "log_probabilities",
     "looked_up_terms",
     "mdl_edges",
+    "moments",
     "probabilities",
     "quantile_edges",
     "sum_terms",

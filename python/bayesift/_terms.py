@@ -1,0 +1,60 @@
+"""The kinds of log term that a scorer sums."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayesift._layout import Discrete, layout_from_json, layout_to_json
+from bayesift._types import Floats, Json
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A column's log terms: a row for each state (missing, unseen, then its values)."""
+
+    layout: Discrete
+    terms: Floats
+
+    def to_json(self) -> Json:
+        return {**layout_to_json(self.layout), "terms": self.terms.tolist()}
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        return cls(layout_from_json(json), np.array(json["terms"], dtype=np.float64))
+
+
+class Curves(NamedTuple):
+    """Terms of numeric columns. Each field broadcasts to (sums, columns).
+
+    With u = x - centre and p = (quadratic u + linear) u, a term is constant + p, or, where the
+    exponent is not 0, constant + exponent ln(1 + p). A missing cell's term is `missing`; NaN there
+    hands the row to the joint density.
+    """
+
+    centre: ArrayLike
+    quadratic: ArrayLike = 0.0
+    linear: ArrayLike = 0.0
+    constant: ArrayLike = 0.0
+    exponent: ArrayLike = 0.0
+    missing: ArrayLike = 0.0
+
+    def by_column(self) -> Floats:
+        """As (columns, sums, coefficients)."""
+        return np.array(np.broadcast_arrays(*self), dtype=np.float64).T
+
+
+class Joint(NamedTuple):
+    """For each class, a Gaussian or Student-t density over several columns."""
+
+    positions: list[int]
+    means: Floats
+    # Lower Cholesky factors of the covariance or scale matrices.
+    factors: Floats
+    # Infinite for a Gaussian.
+    dofs: Floats
+    # The log constant of a standard density in 0, 1, 2 and so on dimensions.
+    normalisers: Floats
+    # Whether curves stand in for it wherever no cell is missing.
+    is_fallback: bool = False

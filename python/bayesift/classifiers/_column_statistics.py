@@ -1,0 +1,85 @@
+"""What naive Bayes keeps of its rows: each column's own statistics by class."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from bayesift import _core
+from bayesift._layout import Bins, Discrete, encoder_of
+from bayesift._table import Columns
+from bayesift._types import Floats, Indices, Json
+from bayesift.classifiers._counts import Counts, different_layouts
+from bayesift.classifiers._features import Kind
+from bayesift.classifiers._labels import Labels
+from bayesift.estimation._class_moments import ClassMoments
+
+
+@dataclass(frozen=True)
+class ColumnStatistics:
+    # The discrete columns, by position.
+    counts: dict[int, Counts]
+    # All other columns, in order.
+    moments: ClassMoments | None
+
+    @classmethod
+    def of(
+        cls, table: _core.Table, labels: Labels, layouts: Mapping[int, Discrete], width: int
+    ) -> Self:
+        encoders = [encoder_of(layout) for layout in layouts.values()]
+        tables = _core.count(table.select(list(layouts)), encoders, labels.native)
+        counts = dict(zip(layouts, map(Counts, layouts.values(), tables), strict=True))
+        if not (rest := [position for position in range(width) if position not in layouts]):
+            return cls(counts, None)
+        return cls(counts, ClassMoments.of(table.select(rest), labels.native, is_full=False))
+
+    @property
+    def width(self) -> int:
+        return len(self.counts) + (self.moments.means.shape[1] if self.moments else 0)
+
+    @property
+    def gaussian_positions(self) -> list[int]:
+        return [position for position in range(self.width) if position not in self.counts]
+
+    @property
+    def class_weights(self) -> Floats:
+        return self.moments.totals if self.moments else self.counts[0].counts.sum(axis=0)
+
+    def kinds(self) -> list[Kind]:
+        kinds: list[Kind] = ["gaussian"] * self.width
+        for position, column in self.counts.items():
+            kinds[position] = column.layout if isinstance(column.layout, Bins) else "categorical"
+        return kinds
+
+    def merge(self, other: Self, columns: Columns) -> Self:
+        if differing := self.counts.keys() ^ other.counts.keys():
+            raise different_layouts(columns.names[min(differing)])
+        counts = {
+            position: ours.merge(other.counts[position], columns.names[position])
+            for position, ours in self.counts.items()
+        }
+        return type(self)(
+            counts, self.moments and other.moments and self.moments.merge(other.moments)
+        )
+
+    def with_classes(self, positions: Indices, count: int) -> Self:
+        counts = {at: column.with_classes(positions, count) for at, column in self.counts.items()}
+        return type(self)(counts, self.moments and self.moments.with_classes(positions, count))
+
+    def with_columns(self, order: list[int]) -> Self:
+        counts = {new: self.counts[old] for new, old in enumerate(order) if old in self.counts}
+        ranks = {position: rank for rank, position in enumerate(self.gaussian_positions)}
+        rest = [ranks[old] for old in order if old in ranks]
+        return type(self)(counts, self.moments and self.moments.with_columns(rest))
+
+    def to_json(self) -> Json:
+        columns = [
+            self.counts[at].to_json() if at in self.counts else None for at in range(self.width)
+        ]
+        return {"columns": columns, "moments": self.moments and self.moments.to_json()}
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        counts = {
+            at: Counts.from_json(column) for at, column in enumerate(json["columns"]) if column
+        }
+        return cls(counts, json["moments"] and ClassMoments.from_json(json["moments"]))

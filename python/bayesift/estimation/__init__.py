@@ -1,0 +1,1 @@
+"""Distributions and priors. Import them from `bayesift`."""

@@ -1,0 +1,112 @@
+"""Weight, mean and centred scatter for each of several classes: the Gaussian's statistics."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bayesift import _core
+from bayesift._errors import InputError, warn
+from bayesift._types import Codes, Floats, Indices, Json
+
+
+@dataclass(frozen=True)
+class ClassMoments:
+    # (classes,): the weight of each class's rows.
+    totals: Floats
+    # (classes, columns): the weight and mean of the cells that were present.
+    weights: Floats
+    means: Floats
+    # (classes, columns) for each column on its own, or (classes, columns, columns).
+    scatter: Floats
+
+    @classmethod
+    def of(
+        cls,
+        table: _core.Table,
+        labels: tuple[Codes, int, Floats | None] | None,
+        *,
+        is_full: bool,
+        centres: Floats | None = None,
+    ) -> Self:
+        """Given `centres`, the squared distances from them follow as further columns."""
+        flat_centres = None if centres is None else centres.ravel()
+        (totals, *rest), left_out = _core.moments(table, labels, is_full, flat_centres)
+        weights, means, scatter = (values.reshape(len(totals), -1) for values in rest)
+        if not np.isfinite(scatter).all():
+            raise InputError("some values are too large to square in float64; rescale them")
+        if left_out and centres is None:
+            warn(
+                f"left out {left_out:,} of {table.rows:,} rows for a missing cell, "
+                "because a full covariance needs complete rows"
+            )
+        return cls(totals, weights, means, scatter.reshape(*means.shape, *[-1] * is_full))
+
+    @property
+    def is_full(self) -> bool:
+        return self.scatter.ndim == 3
+
+    @property
+    def squares(self) -> Floats:
+        """The diagonal of the scatter."""
+        return np.diagonal(self.scatter, axis1=1, axis2=2) if self.is_full else self.scatter
+
+    def merge(self, other: Self) -> Self:
+        """The formula of Chan, Golub and LeVeque. Either side may be one class that broadcasts."""
+        weights = self.weights + other.weights
+        share, gap = ratio(other.weights, weights), other.means - self.means
+        between = self._products(self.weights * share * gap, gap)
+        scatter = self.scatter + other.scatter + between
+        return type(self)(self.totals + other.totals, weights, self.means + share * gap, scatter)
+
+    def overall(self) -> Self:
+        """All classes as one."""
+        weights = self.weights.sum(axis=0, keepdims=True)
+        # Measuring from one of the means keeps a constant column's scatter exactly 0.
+        origin = np.take_along_axis(self.means, self.weights.argmax(axis=0)[None], axis=0)
+        offsets = self.means - origin
+        offset = (ratio(self.weights, weights) * offsets).sum(axis=0, keepdims=True)
+        between = self._products(self.weights * (offsets - offset), offsets - offset)
+        scatter = (self.scatter + between).sum(axis=0, keepdims=True)
+        return type(self)(self.totals.sum(keepdims=True), weights, origin + offset, scatter)
+
+    def _products(self, left: Floats, right: Floats) -> Floats:
+        if not self.is_full:
+            return left * right
+        outer = left[:, :, None] * right[:, None, :]
+        return (outer + outer.swapaxes(1, 2)) / 2
+
+    def with_classes(self, positions: Indices, count: int) -> Self:
+        return type(self)(*(spread_classes(part, positions, count) for part in vars(self).values()))
+
+    def with_columns(self, order: list[int]) -> Self:
+        scatter = self.scatter[:, order][:, :, order] if self.is_full else self.scatter[:, order]
+        return type(self)(self.totals, self.weights[:, order], self.means[:, order], scatter)
+
+    def to_json(self) -> Json:
+        return {name: part.tolist() for name, part in vars(self).items()}
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        loaded = cls(**{name: np.array(part, dtype=np.float64) for name, part in json.items()})
+        classes, columns = shape = loaded.means.shape
+        if (
+            (loaded.totals.shape, loaded.weights.shape) != ((classes,), shape)
+            or loaded.scatter.shape not in (shape, (*shape, columns))
+            or not all(np.isfinite(part).all() for part in vars(loaded).values())
+            or min(loaded.totals.min(), loaded.weights.min(), loaded.squares.min()) < 0
+        ):
+            raise InputError("the moments have a wrong shape or an impossible value")
+        return loaded
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """The quotient, or 0 where the denominator is 0."""
+    return np.asarray(numerator / np.where(denominator > 0, denominator, np.inf))
+
+
+def spread_classes(values: Floats, positions: Indices, count: int) -> Floats:
+    """Moves the first axis's entries to `positions` among `count`, with zeros between."""
+    spread = np.zeros((count, *values.shape[1:]))
+    spread[positions] = values
+    return spread

@@ -1,0 +1,107 @@
+"""The unknown probabilities of a few categories."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv, gammaln
+
+from bayesift._errors import InputError, quoted
+from bayesift._types import Floats, Indices, TableLike, as_floats
+from bayesift._weights import check_weights
+from bayesift.estimation._distributions import Distribution, Seed, describe, generator
+from bayesift.estimation._prior import Prior
+
+
+class Categorical(Distribution):
+    """A distribution over the codes 0, 1, 2 and so on."""
+
+    def __init__(self, probabilities: Floats) -> None:
+        self.probabilities = probabilities
+
+    def logpdf(self, X: TableLike) -> Any:
+        with np.errstate(divide="ignore"):
+            return np.log(self.probabilities)[_codes(as_floats("X", X), len(self.probabilities))]
+
+    def __repr__(self) -> str:
+        return describe(self, "probabilities")
+
+
+class Dirichlet(Prior):
+    """A belief about k categories' probabilities, as if category i had been seen `alpha[i]` times.
+
+    Samples are codes from 0 to k - 1, of shape (n,), or rows of counts, of shape (n, k).
+    """
+
+    def __init__(self, alpha: ArrayLike) -> None:
+        self._alpha = values = as_floats("alpha", alpha).copy()
+        if values.ndim != 1 or len(values) < 2 or not (np.isfinite(values) & (values > 0)).all():
+            raise InputError(f"alpha must be two or more positive numbers, not {quoted(alpha)}")
+
+    @property
+    def alpha(self) -> Floats:
+        return self._alpha.copy()
+
+    @property
+    def mean(self) -> Floats:
+        return np.asarray(self._alpha / self._alpha.sum())
+
+    def update(self, X: TableLike, weights: ArrayLike | None = None) -> Self:
+        samples, categories = np.atleast_1d(as_floats("X", X)), len(self._alpha)
+        checked = check_weights(weights, len(samples), "weights")
+        counts: ArrayLike
+        if samples.shape[1:] in ((), (1,)):
+            counts = np.bincount(_codes(samples.ravel(), categories), checked, categories)
+        elif samples.shape[1:] == (categories,) and (np.isfinite(samples) & (samples >= 0)).all():
+            counts = samples.sum(axis=0) if checked is None else checked @ samples
+        else:
+            raise InputError(
+                f"each row of counts needs {categories} numbers, none of them negative"
+            )
+        return type(self)(self._alpha + counts)
+
+    def log_evidence(self, X: TableLike, weights: ArrayLike | None = None) -> float:
+        """The log probability of the samples in one given order."""
+        return self.update(X, weights)._log_volume() - self._log_volume()
+
+    def _log_volume(self) -> float:
+        return float(gammaln(self._alpha).sum() - gammaln(self._alpha.sum()))
+
+    def mode(self) -> Floats:
+        """A category whose alpha is at most 1 gets 0. A flat belief gives its centre."""
+        excess = (self._alpha - 1).clip(min=0)
+        if excess.any():
+            return np.asarray(excess / excess.sum())
+        if (self._alpha == 1).all():
+            return self.mean
+        raise InputError("with no alpha above 1 there is no single mode; use the mean")
+
+    def sample(self, n: int, seed: Seed = None) -> Floats:
+        return generator(n, seed).dirichlet(self._alpha, n)
+
+    def _interval(self, tail: float) -> tuple[Floats, Floats]:
+        others = self._alpha.sum() - self._alpha
+        return betaincinv(self._alpha, others, tail), betaincinv(self._alpha, others, 1 - tail)
+
+    def _exact(self) -> Categorical:
+        return Categorical(self.mean)
+
+    def _plug_in(self) -> Categorical:
+        return Categorical(self.mode())
+
+    def _sampled(self, draws: int, seed: Seed) -> Categorical:
+        return Categorical(self.sample(draws, seed).mean(axis=0))
+
+    def __repr__(self) -> str:
+        return describe(self, "alpha")
+
+
+def _codes(samples: Floats, categories: int) -> Indices:
+    is_code = (samples >= 0) & (samples < categories) & (samples == np.floor(samples))
+    if not is_code.all():
+        row = int(is_code.argmin())
+        raise InputError(
+            f"sample {row} is {samples.flat[row]:g}, but the categories are 0 to {categories - 1}; "
+            "give counts as a row, such as [[3, 0, 5]]"
+        )
+    return samples.astype(np.intp)

@@ -1,0 +1,152 @@
+"""A Gaussian's unknown mean and covariance."""
+
+import math
+from copy import copy
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtri, multigammaln, stdtrit
+
+from bayesift._errors import InputError
+from bayesift._types import Floats, TableLike, positive
+from bayesift.estimation._class_moments import ClassMoments
+from bayesift.estimation._distributions import (
+    Gaussian,
+    GaussianMixture,
+    Seed,
+    StudentT,
+    describe,
+    generator,
+)
+from bayesift.estimation._prior import Prior, observe
+from bayesift.estimation._space import Space
+
+
+class GaussianParameters(NamedTuple):
+    mean: Any
+    cov: Any
+
+
+class GaussianIntervals(NamedTuple):
+    """A pair (low, high) for the mean and another for the variance, of each dimension."""
+
+    mean: tuple[Any, Any]
+    variance: tuple[Any, Any]
+
+
+class NormalInverseWishart(Prior):
+    """The belief that cov ~ InverseWishart(`dof`, `scale`) and the mean ~ N(`mean`, cov / `kappa`).
+
+    In one dimension this is the normal-inverse-gamma with a = dof / 2 and b = scale / 2.
+    """
+
+    def __init__(self, mean: ArrayLike, kappa: float, dof: float, scale: ArrayLike) -> None:
+        self._space, self._mean = Space.of_location("mean", mean)
+        self._kappa, self._dof = positive("kappa", kappa), positive("dof", dof)
+        self._scale = self._space.read_matrix("scale", scale)
+        if self._marginal_dof <= 0:
+            dimensions = len(self._space)
+            raise InputError(
+                f"dof must exceed {dimensions - 1} in {dimensions} dimensions, not {dof}"
+            )
+
+    @property
+    def mean(self) -> Any:
+        return self._space.vectors(self._mean)
+
+    @property
+    def kappa(self) -> float:
+        return self._kappa
+
+    @property
+    def dof(self) -> float:
+        return self._dof
+
+    @property
+    def scale(self) -> Any:
+        return self._space.matrices(self._scale)
+
+    @property
+    def _marginal_dof(self) -> float:
+        return self._dof - len(self._space) + 1
+
+    def update(self, X: TableLike, weights: ArrayLike | None = None) -> Self:
+        posterior = copy(self)
+        posterior._space, seen = observe(self._space, X, weights)
+        merged = imagined_rows(self._mean, self._kappa, self._scale).merge(seen)
+        posterior._mean, posterior._scale = merged.means[0], merged.scatter[0]
+        posterior._kappa, posterior._dof = (
+            float(merged.totals[0]),
+            float(self._dof + seen.totals[0]),
+        )
+        return posterior
+
+    def log_evidence(self, X: TableLike, weights: ArrayLike | None = None) -> float:
+        posterior = self.update(X, weights)
+        cells = (posterior._dof - self._dof) * len(self._space)
+        return posterior._log_volume() - self._log_volume() - cells / 2 * math.log(math.pi)
+
+    def _log_volume(self) -> float:
+        """The part of the normalising constant that changes with the data."""
+        half_log_determinant = np.log(np.diag(self._space.cholesky("scale", self._scale))).sum()
+        return float(
+            multigammaln(self._dof / 2, len(self._space))
+            - self._dof * half_log_determinant
+            - len(self._space) / 2 * math.log(self._kappa)
+        )
+
+    def mode(self) -> GaussianParameters:
+        at_mode = self._plug_in()
+        return GaussianParameters(at_mode.mean, at_mode.cov)
+
+    def sample(self, n: int, seed: Seed = None) -> GaussianParameters:
+        means, factors = self._draw(n, seed)
+        covs = factors @ factors.swapaxes(1, 2)
+        return GaussianParameters(self._space.vectors(means), self._space.matrices(covs))
+
+    def _draw(self, n: int, seed: Seed) -> tuple[Floats, Floats]:
+        """Means, and the Cholesky factors of their covariances."""
+        random, size = generator(n, seed), len(self._space)
+        # Bartlett's decomposition, with the axes reversed: for this lower triangular B, B'B is a
+        # standard Wishart, so that L B^-1 is the Cholesky factor of an inverse Wishart.
+        bartlett = np.tril(random.standard_normal((n, size, size)), -1)
+        chi_squared = random.chisquare(self._marginal_dof + np.arange(size), (n, size))
+        # With very few degrees of freedom a draw can underflow to 0.
+        bartlett[:, range(size), range(size)] = np.sqrt(chi_squared.clip(min=1e-200))
+        factors = self._space.cholesky("scale", self._scale) @ np.tril(np.linalg.inv(bartlett))
+        offsets = (factors @ random.standard_normal((n, size, 1)))[..., 0]
+        return self._mean + offsets / math.sqrt(self._kappa), factors
+
+    def _interval(self, tail: float) -> GaussianIntervals:
+        # Each mean is Student t, and each variance is a scale over a chi-squared.
+        dof, scales, shown = self._marginal_dof, np.diag(self._scale), self._space.vectors
+        reach = -stdtrit(dof, tail) * np.sqrt(scales / (self._kappa * dof))
+        return GaussianIntervals(
+            (shown(self._mean - reach), shown(self._mean + reach)),
+            (shown(scales / chdtri(dof, tail)), shown(scales / chdtri(dof, 1 - tail))),
+        )
+
+    def _exact(self) -> StudentT:
+        scale = self._scale * predictive_spread(self._kappa, self._marginal_dof)
+        return StudentT._of(self._space, self._mean, scale, self._marginal_dof)
+
+    def _plug_in(self) -> Gaussian:
+        cov = self._scale / (self._dof + len(self._space) + 2)
+        return Gaussian._of(self._space, self._mean, cov)
+
+    def _sampled(self, draws: int, seed: Seed) -> GaussianMixture:
+        return GaussianMixture(self._space, *self._draw(draws, seed))
+
+    def __repr__(self) -> str:
+        return describe(self, "mean", "kappa", "dof", "scale")
+
+
+def imagined_rows(mean: Floats, kappa: float, scale: Floats) -> ClassMoments:
+    """The prior as `kappa` rows of that mean and scatter: to update it is to merge moments."""
+    return ClassMoments(np.array([kappa]), np.full((1, len(mean)), kappa), mean[None], scale[None])
+
+
+def predictive_spread(kappa: Any, marginal_dof: Any) -> Any:
+    """What turns the scale of the belief into that of its Student-t predictive."""
+    return (kappa + 1) / (kappa * marginal_dof)

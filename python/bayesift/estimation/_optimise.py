@@ -1,0 +1,80 @@
+"""Maximum likelihood for a family with no closed form."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+
+from bayesift._errors import InputError, quoted
+from bayesift._types import Floats, as_floats
+
+ROUNDS = 20
+
+
+def maximize_likelihood(
+    log_likelihood: Callable[[Any, Any], ArrayLike],
+    x: Any,
+    start: ArrayLike,
+    log_prior: Callable[[Any], ArrayLike] | None = None,
+) -> Any:
+    """The theta, shaped like `start`, at which the sum of ``log_likelihood(x, theta)`` peaks.
+
+    With ``log_prior(theta)`` it is the MAP estimate. The search is local. Where theta is not
+    allowed, either function may return -inf or NaN; the peak may lie on that border.
+    """
+    first = as_floats("start", start)
+    samples = np.asarray(x) if isinstance(x, list) and np.isscalar(next(iter(x), 0)) else x
+
+    def loss(flat: Floats) -> float:
+        theta = flat.reshape(first.shape)[()]
+        total = 0.0 if log_prior is None else float(np.sum(log_prior(theta)))
+        if total > -math.inf:
+            total += float(np.sum(log_likelihood(samples, theta)))
+        if total == math.inf:
+            raise _no_maximum(theta)
+        return math.inf if math.isnan(total) else -total
+
+    with np.errstate(all="ignore"):
+        best, lowest = first.ravel(), loss(first.ravel())
+        if first.size == 0 or lowest == math.inf:
+            raise InputError(f"the samples are impossible at start={quoted(start)}; choose another")
+        for _ in range(ROUNDS):
+            before = lowest
+            best, lowest = _descend(loss, best, lowest)
+            if np.abs(best).max() > 1e100:
+                break
+            if before - lowest <= _rounding(lowest):
+                return best.reshape(first.shape)[()]
+    raise _no_maximum(best.reshape(first.shape)[()])
+
+
+def _descend(loss: Callable[[Floats], float], start: Floats, lowest: float) -> tuple[Floats, float]:
+    """BFGS copes with many parameters; Nelder-Mead then copes with borders and kinks."""
+    scales = np.where(start == 0, 1, np.abs(start))
+    smooth = minimize(lambda steps: loss(start + scales * steps), 0 * start, method="BFGS")
+    if smooth.fun < lowest:
+        start, lowest = start + scales * smooth.x, smooth.fun
+    options = {
+        "initial_simplex": 0.1 * np.eye(len(start) + 1, len(start), -1),
+        "xatol": 1e-10,
+        "fatol": _rounding(lowest),
+        "adaptive": len(start) > 2,
+    }
+    rough = minimize(
+        lambda steps: loss(start + scales * steps), 0 * start, method="Nelder-Mead", options=options
+    )
+    return start + scales * rough.x, float(rough.fun)
+
+
+def _rounding(loss: float) -> float:
+    return 1e-13 * (1 + abs(loss))
+
+
+def _no_maximum(theta: object) -> InputError:
+    return InputError(
+        f"found no maximum: the likelihood was still rising at theta = {theta}; "
+        "give a log_prior, or a start nearer the peak"
+    )

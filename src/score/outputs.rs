@@ -1,0 +1,106 @@
+//! What can be asked of a scorer.
+
+use std::ops::Range;
+
+use super::Scorer;
+use super::normalise::{Output, finish, leader};
+use super::tile::Tile;
+use crate::columns::{Cell, TILE, Table, split};
+use crate::error::{Result, ensure};
+use crate::parallel::Workers;
+
+impl Scorer {
+    /// The number of values that `output` has in a row.
+    pub fn output_width(&self, output: Output) -> usize {
+        match output {
+            Output::Sums => self.width(),
+            _ => self.classes,
+        }
+    }
+
+    pub fn score(
+        &self,
+        table: &Table,
+        output: Output,
+        out: &mut [f64],
+        workers: &Workers,
+    ) -> Result<()> {
+        let width = self.output_width(output);
+        self.for_each_tile(table, out, width, workers, |tile, rows, out| {
+            let sums = tile.sum(rows)?;
+            finish(&mut sums[self.classes - width..], output, out);
+            Ok(())
+        })
+    }
+
+    /// Writes each row's most probable class.
+    pub fn classify(&self, table: &Table, out: &mut [u32], workers: &Workers) -> Result<()> {
+        self.for_each_tile(table, out, 1, workers, |tile, rows, out| {
+            let sums = tile.sum(rows)?;
+            for (row, class) in out.iter_mut().enumerate() {
+                *class = leader(sums, row);
+            }
+            Ok(())
+        })
+    }
+
+    /// Writes every term: by row, then column, then sum.
+    pub fn explain(&self, table: &Table, out: &mut [f64], workers: &Workers) -> Result<()> {
+        let is_joint = self
+            .terms
+            .joint
+            .as_ref()
+            .is_some_and(|joint| !joint.is_fallback);
+        ensure!(!is_joint, "a joint density has no terms of single columns");
+        let row_size = self.columns() * self.width();
+        self.for_each_tile(table, out, row_size, workers, |tile, rows, out| {
+            tile.explain(rows, out)
+        })
+    }
+
+    /// Scores a lone row, without threads or tiles.
+    pub fn score_one(&self, cells: &[Cell], output: Output, out: &mut [f64]) -> Result<()> {
+        let (found, expected) = (cells.len(), self.columns());
+        ensure!(
+            found == expected,
+            "the row has {found} values, but the model takes {expected}"
+        );
+        let mut sums = vec![[0.0]; self.classes];
+        let kept = sums[self.classes - self.width()..].as_flattened_mut();
+        self.sum_row(cells, 0, kept)?;
+        kept.iter_mut()
+            .zip(&self.baseline)
+            .for_each(|(sum, baseline)| *sum += baseline);
+        finish(
+            &mut sums[self.classes - self.output_width(output)..],
+            output,
+            out,
+        );
+        Ok(())
+    }
+
+    /// Calls `work` with each tile's rows and its part of `out`, which has `row_size` to a row.
+    fn for_each_tile<T: Send>(
+        &self,
+        table: &Table,
+        out: &mut [T],
+        row_size: usize,
+        workers: &Workers,
+        work: impl Fn(&mut Tile, Range<usize>, &mut [T]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        table.check_width(self.columns())?;
+        assert_eq!(out.len(), table.rows() * row_size);
+        if out.is_empty() {
+            return Ok(());
+        }
+        let jobs = table
+            .blocks()
+            .zip(out.chunks_mut(table.block_rows() * row_size));
+        workers.for_each(jobs, |(block, out)| {
+            let mut tile = Tile::new(self, table);
+            split(block, TILE)
+                .zip(out.chunks_mut(TILE * row_size))
+                .try_for_each(|(rows, out)| work(&mut tile, rows, out))
+        })
+    }
+}

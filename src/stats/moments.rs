@@ -1,0 +1,194 @@
+//! Each class's weight, mean and scatter, in one pass over a table.
+
+use std::ops::Range;
+
+use super::Labels;
+use super::scatter::{Batch, Row, Scatter, Shape};
+use crate::columns::{TILE, Table, Tiles, split};
+use crate::error::{Error, Result, check_size, ensure};
+use crate::parallel::Workers;
+
+pub struct Moments {
+    pub width: usize,
+    /// `None` for a class with no rows.
+    pub classes: Vec<Option<Scatter>>,
+    /// The rows left out for a missing cell.
+    pub incomplete_rows: usize,
+}
+
+/// Without `labels`, every row is of one class. Given `centres` by class and column, each row is
+/// first extended by its squared distances from them, which yields third and fourth moments.
+pub fn moments(
+    table: &Table,
+    labels: Option<Labels>,
+    shape: Shape,
+    centres: Option<&[f64]>,
+    workers: &Workers,
+) -> Result<Moments> {
+    let (columns, classes) = (
+        table.columns().len(),
+        labels.map_or(1, |labels| labels.classes),
+    );
+    ensure!(columns > 0, "moments need at least one column");
+    ensure!(
+        centres.is_none_or(|centres| centres.len() == classes * columns),
+        "each class needs a centre for each column"
+    );
+    let width = if centres.is_some() {
+        2 * columns
+    } else {
+        columns
+    };
+    check_size(
+        "the scatter matrices",
+        classes.saturating_mul(Scatter::cells(shape, width)),
+    )?;
+    let pass = Pass {
+        table,
+        labels,
+        shape,
+        centres,
+        classes,
+        width,
+    };
+
+    // A block clears and merges statistics of its own, which must cost little beside its rows.
+    let block_rows = table
+        .block_rows()
+        .max((classes * TILE).clamp(4096, 1 << 16));
+    let mut total = pass.empty();
+    workers.fold(
+        split(0..table.rows(), block_rows),
+        |block| pass.scan(block),
+        |block| {
+            total.incomplete_rows += block.incomplete_rows;
+            for (ours, theirs) in total.classes.iter_mut().zip(block.classes) {
+                match (ours.as_mut(), theirs) {
+                    (Some(ours), Some(theirs)) => ours.merge(theirs),
+                    (None, theirs) => *ours = theirs,
+                    (Some(_), None) => {}
+                }
+            }
+        },
+    )?;
+    Ok(total)
+}
+
+struct Pass<'a> {
+    table: &'a Table,
+    labels: Option<Labels<'a>>,
+    shape: Shape,
+    centres: Option<&'a [f64]>,
+    classes: usize,
+    width: usize,
+}
+
+impl Pass<'_> {
+    fn empty(&self) -> Moments {
+        Moments {
+            width: self.width,
+            classes: (0..self.classes).map(|_| None).collect(),
+            incomplete_rows: 0,
+        }
+    }
+
+    fn scan(&self, block: Range<usize>) -> Result<Moments> {
+        let mut found = self.empty();
+        let (mut tiles, mut batch) = (Tiles::new(self.table), Batch::default());
+        let (mut copy, mut extended, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+        for rows in split(block, TILE) {
+            tiles.seek(rows.clone());
+            let mut matrix = tiles.matrix(&mut copy)?;
+            if let Some(centres) = self.centres {
+                self.extend(matrix, rows.clone(), centres, &mut extended);
+                matrix = &extended;
+            }
+            let mut grouped: [Row; TILE] = [(&[], 0.0); TILE];
+            self.group_by_class(matrix, rows.clone(), &mut grouped, &mut ends);
+            let mut start = 0;
+            for (scatter, &end) in found.classes.iter_mut().zip(&ends) {
+                let members = &grouped[std::mem::replace(&mut start, end)..end];
+                if members.is_empty() {
+                    continue;
+                }
+                let scatter = scatter.get_or_insert_with(|| Scatter::new(self.shape, self.width));
+                if !scatter.add::<false>(members, &mut batch) {
+                    found.incomplete_rows +=
+                        add_incomplete(scatter, self.shape, members, &mut batch)
+                            .ok_or_else(|| self.blame(rows.clone()))?;
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// A counting sort of the rows that have weight; `ends` tells where each class stops.
+    fn group_by_class<'m>(
+        &self,
+        matrix: &'m [f64],
+        rows: Range<usize>,
+        grouped: &mut [Row<'m>; TILE],
+        ends: &mut Vec<usize>,
+    ) {
+        let (codes, weights) = self.labels_of(rows);
+        ends.clear();
+        ends.resize(self.classes + 1, 0);
+        for (&class, &weight) in codes.iter().zip(weights) {
+            ends[class as usize + 1] += usize::from(weight > 0.0);
+        }
+        for class in 0..self.classes {
+            ends[class + 1] += ends[class];
+        }
+        for ((row, &class), &weight) in matrix.chunks_exact(self.width).zip(codes).zip(weights) {
+            if weight > 0.0 {
+                grouped[ends[class as usize]] = (row, weight);
+                ends[class as usize] += 1;
+            }
+        }
+    }
+
+    fn labels_of(&self, rows: Range<usize>) -> (&[u32], &[f64]) {
+        match self.labels {
+            Some(labels) => labels.tile(rows),
+            None => (&[0; TILE][..rows.len()], &[1.0; TILE][..rows.len()]),
+        }
+    }
+
+    fn extend(&self, matrix: &[f64], rows: Range<usize>, centres: &[f64], extended: &mut Vec<f64>) {
+        let columns = self.width / 2;
+        extended.clear();
+        for (row, &class) in matrix.chunks_exact(columns).zip(self.labels_of(rows).0) {
+            let centre = &centres[class as usize * columns..];
+            extended.extend(row);
+            extended.extend(
+                row.iter()
+                    .zip(centre)
+                    .map(|(value, centre)| (value - centre).powi(2)),
+            );
+        }
+    }
+
+    fn blame(&self, rows: Range<usize>) -> Error {
+        let weights = self.labels_of(rows.clone()).1;
+        let weighted = rows.zip(weights).filter(|(_, weight)| **weight > 0.0);
+        self.table.blame_largest(weighted.map(|(row, _)| row))
+    }
+}
+
+/// Adds rows that hold a missing cell, and counts those left out; `None` if that was not the cause.
+fn add_incomplete(
+    scatter: &mut Scatter,
+    shape: Shape,
+    rows: &[Row],
+    batch: &mut Batch,
+) -> Option<usize> {
+    if shape == Shape::Diagonal {
+        return scatter.add::<true>(rows, batch).then_some(0);
+    }
+    let has = |row: &[f64], test: fn(f64) -> bool| row.iter().fold(false, |any, &x| any | test(x));
+    let is_kept = |(row, _): &Row| !has(row, f64::is_nan) || has(row, f64::is_infinite);
+    let kept: Vec<Row> = rows.iter().copied().filter(is_kept).collect();
+    scatter
+        .add::<false>(&kept, batch)
+        .then_some(rows.len() - kept.len())
+}
