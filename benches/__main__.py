@@ -8,8 +8,8 @@ from importlib.metadata import version
 
 from benches.harness import HEADER, measure
 
-SUITES = ("naive_bayes", "gaussian", "screening")
-PEERS = ("numpy", "scikit-learn", "polars")
+SUITES = ("naive_bayes", "gaussian", "drop_in", "screening")
+PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime")
 
 
 def main(names: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Simulated inputs, seeded."""
 
 import numpy as np
+from scipy import sparse
 
 ROWS, COLUMNS = 1_000_000, 32
 
@@ -22,3 +23,12 @@ def categorical_classes(
     """Codes whose frequencies depend on the class, in row-major int64."""
     X, y = gaussian_classes(rows, classes=classes)
     return (X * categories / 5 + categories / 2).clip(0, categories - 1).astype(np.int64), y
+
+
+def word_counts(rows: int = 200_000, classes: int = 2) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """50 distinct words of 50,000 in each row, as compressed rows of float64."""
+    random, words, each = np.random.default_rng(0), 50_000, 50
+    indices = random.integers(words // each, size=(rows, each)) + np.arange(0, words, words // each)
+    counts = 1.0 + random.poisson(1, rows * each)
+    X = sparse.csr_matrix((counts, indices.ravel(), np.arange(rows + 1) * each), (rows, words))
+    return X, random.integers(classes, size=rows)

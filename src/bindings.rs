@@ -2,6 +2,7 @@
 
 mod cells;
 mod columns;
+mod linear;
 mod moments;
 mod runtime;
 mod score;
@@ -12,13 +13,15 @@ mod _core {
     #[pymodule_export]
     use super::columns::PyTable;
     #[pymodule_export]
+    use super::linear::{PyLinearScorer, sum_by_class};
+    #[pymodule_export]
     use super::moments::moments;
     #[pymodule_export]
     use super::runtime::set_threads;
     #[pymodule_export]
     use super::score::PyScorer;
     #[pymodule_export]
-    use super::stats::{PyEncoder, count, find_categories, learn_edges};
+    use super::stats::{PyEncoder, code_extents, count, find_categories, learn_edges};
 
     #[pymodule_export]
     const MISSING: u32 = crate::stats::MISSING;

@@ -2,6 +2,7 @@
 
 mod cell;
 mod chunk;
+mod entries;
 mod strided;
 mod tiles;
 
@@ -11,13 +12,14 @@ use std::sync::Arc;
 
 pub use cell::Cell;
 pub use chunk::Chunk;
+pub use entries::{Entries, EntryReader, Matrix, Reading, Sparse};
 pub use strided::{NumberType, Strided};
 pub use tiles::{TILE, Tiles};
 
 use crate::error::{Error, Result, ensure};
 
 /// About how many cells one thread takes at a time.
-const BLOCK_CELLS: usize = 1 << 18;
+pub const BLOCK_CELLS: usize = 1 << 18;
 
 pub struct Column {
     /// How messages refer to the column.
@@ -73,6 +75,16 @@ impl Column {
             (row, numbers) = (end, rest);
         }
         Ok(())
+    }
+
+    /// The values of `rows`: in place if they are stored as float64, or else in `copy`.
+    pub fn numbers<'a>(&'a self, rows: Range<usize>, copy: &'a mut Vec<f64>) -> Result<&'a [f64]> {
+        if let Some(numbers) = self.plain().and_then(|plain| plain.as_slice(rows.clone())) {
+            return Ok(numbers);
+        }
+        copy.resize(rows.len(), 0.0);
+        self.read_numbers(rows, copy)?;
+        Ok(copy)
     }
 
     /// The column's memory, if it is one run of numbers with no mask.

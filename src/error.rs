@@ -49,7 +49,16 @@ impl Error {
         Self::cell(column, row, value, complaint)
     }
 
-    pub fn cell(column: &str, row: usize, value: &impl ToString, complaint: &'static str) -> Self {
+    pub fn negative(column: &str, row: usize, value: &impl ToString) -> Self {
+        Self::cell(
+            column,
+            row,
+            value,
+            "is negative. Negative values in data are not counts or codes",
+        )
+    }
+
+    fn cell(column: &str, row: usize, value: &impl ToString, complaint: &'static str) -> Self {
         Self::Cell {
             column: column.into(),
             row,

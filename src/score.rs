@@ -2,6 +2,7 @@
 
 mod curve;
 mod density;
+mod linear;
 mod lookup;
 mod normalise;
 mod outputs;
@@ -10,6 +11,7 @@ mod tile;
 
 pub use curve::Curve;
 pub use density::Density;
+pub use linear::LinearScorer;
 pub use lookup::Lookup;
 pub use normalise::Output;
 pub use scorer::{Joint, Scorer, Terms};

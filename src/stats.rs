@@ -3,6 +3,7 @@
 mod bins;
 mod buckets;
 mod categories;
+mod codes;
 mod counts;
 mod distinct;
 mod edges;
@@ -13,9 +14,11 @@ mod moments;
 mod quantiles;
 mod ranked;
 mod scatter;
+mod sums;
 
 pub use bins::Bins;
 pub use categories::Categories;
+pub use codes::code_extents;
 pub use counts::count;
 pub use distinct::find_categories;
 pub use edges::{Binning, learn_edges};
@@ -23,3 +26,4 @@ pub use encoder::{Encoder, FIRST_VALUE, MISSING, UNSEEN, encode};
 pub use labels::Labels;
 pub use moments::{Moments, moments};
 pub use scatter::{Scatter, Shape};
+pub use sums::{Sums, sum_by_class};

@@ -19,6 +19,11 @@ if _TYPE_CHECKING:
     from bayesift._layout import Bins as Bins
     from bayesift._model_file import load as load
     from bayesift._threads import set_threads as set_threads
+    from bayesift.classifiers._drop_in._categorical import CategoricalNB as CategoricalNB
+    from bayesift.classifiers._drop_in._gaussian import GaussianNB as GaussianNB
+    from bayesift.classifiers._drop_in._linear import BernoulliNB as BernoulliNB
+    from bayesift.classifiers._drop_in._linear import ComplementNB as ComplementNB
+    from bayesift.classifiers._drop_in._linear import MultinomialNB as MultinomialNB
     from bayesift.classifiers._gaussian_bayes import GaussianBayes as GaussianBayes
     from bayesift.classifiers._naive_bayes import NaiveBayes as NaiveBayes
     from bayesift.estimation._dirichlet import Dirichlet as Dirichlet
@@ -36,15 +41,20 @@ if _TYPE_CHECKING:
 _HOMES = {
     "BayesiftError": "_errors",
     "BayesiftWarning": "_errors",
+    "BernoulliNB": "classifiers._drop_in._linear",
     "Bins": "_layout",
+    "CategoricalNB": "classifiers._drop_in._categorical",
+    "ComplementNB": "classifiers._drop_in._linear",
     "Dirichlet": "estimation._dirichlet",
     "Gaussian": "estimation._distributions",
     "GaussianBayes": "classifiers._gaussian_bayes",
     "GaussianMeanPrior": "estimation._mean_prior",
+    "GaussianNB": "classifiers._drop_in._gaussian",
     "GridPrior": "estimation._grid",
     "ImpossibleEvidence": "_errors",
     "InputError": "_errors",
     "Moments": "estimation._moments",
+    "MultinomialNB": "classifiers._drop_in._linear",
     "NaiveBayes": "classifiers._naive_bayes",
     "NormalInverseWishart": "estimation._normal_inverse_wishart",
     "Screener": "screening._screener",

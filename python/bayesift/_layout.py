@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self, TypeAlias
@@ -86,7 +87,20 @@ class Categories:
         return type(self), (self.names,)
 
 
-Discrete: TypeAlias = Bins | Categories
+@dataclass(frozen=True)
+class CodeRange:
+    """The codes from 0 up to, but not including, `count`."""
+
+    count: int
+    # Whether 2.7 is the code 2, rather than no code at all.
+    rounds_down: bool = False
+
+    @property
+    def _encoder(self) -> _core.Encoder:
+        return _core.Encoder.codes(self.count, self.rounds_down)
+
+
+Discrete: TypeAlias = Bins | Categories | CodeRange
 
 
 def encoder_of(layout: Discrete) -> _core.Encoder:
@@ -96,12 +110,16 @@ def encoder_of(layout: Discrete) -> _core.Encoder:
 def layout_to_json(layout: Discrete) -> Json:
     if isinstance(layout, Bins):
         return {"bins": layout.limits}
+    if isinstance(layout, CodeRange):
+        return {"codes": layout.count, "rounds_down": layout.rounds_down}
     return {"categories": [_name_to_json(name) for name in layout.names]}
 
 
 def layout_from_json(json: Json) -> Discrete:
     if "bins" in json:
         return Bins(*json["bins"])
+    if "codes" in json:
+        return CodeRange(json["codes"], json["rounds_down"])
     names = json["categories"]
     return Categories([float(name["float"]) if isinstance(name, dict) else name for name in names])
 

@@ -12,7 +12,16 @@ from bayesift._types import FilePath, Json, is_whole
 
 FORMAT = "bayesift"
 VERSION = 1
-KINDS = ("GaussianBayes", "NaiveBayes", "Screener")
+KINDS = (
+    "BernoulliNB",
+    "CategoricalNB",
+    "ComplementNB",
+    "GaussianBayes",
+    "GaussianNB",
+    "MultinomialNB",
+    "NaiveBayes",
+    "Screener",
+)
 
 
 def save(path: FilePath, kind: str, model: Json) -> None:

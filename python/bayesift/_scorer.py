@@ -11,7 +11,7 @@ from bayesift._errors import quoted
 from bayesift._layout import encoder_of
 from bayesift._table import Columns
 from bayesift._terms import Curves, Joint, Lookup
-from bayesift._types import ColumnName, Floats, Json
+from bayesift._types import Codes, ColumnName, Floats, Json
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,11 @@ class Explanation:
 
     For two classes the score is the log-odds of the second: `baseline` is a number, and
     `contributions` is (rows, features). Otherwise it is each class's joint log-likelihood, and
-    both gain a last axis of classes.
+    both gain a last axis of classes. Sparse input gives sparse contributions.
     """
 
     baseline: float | Floats
-    contributions: Floats
+    contributions: Any
     features: tuple[ColumnName, ...]
 
 
@@ -68,6 +68,12 @@ class Scorer:
         baseline = log_prior if by_column.shape[1] == len(log_prior) else log_odds(log_prior)
         return cls(columns, len(log_prior), baseline, {}, dict(enumerate(by_column)), joint)
 
+    def score(self, table: _core.Table, output: "_core._Output") -> Floats:
+        return self.native.score(table, output)
+
+    def classify(self, table: _core.Table) -> Codes:
+        return self.native.classify(table)
+
     def scores(self, table: _core.Table) -> Floats:
         """Log-odds for two classes; otherwise each class's joint log-likelihood."""
         return self._per_row(self.native.score(table, "sums"))
@@ -75,7 +81,7 @@ class Scorer:
     def explain(self, table: _core.Table) -> Explanation:
         baseline = self._per_row(self.baseline)
         contributions = self._per_row(self.native.explain(table))
-        return Explanation(baseline[()], contributions, self.columns.names)
+        return Explanation(baseline[()], contributions, tuple(self.columns.names))
 
     def _per_row(self, sums: Floats) -> Floats:
         if self.classes != 2:

@@ -18,7 +18,7 @@ from bayesift._types import ColumnName, Json, TableLike, is_whole
 class Columns:
     """The columns that a model takes: a frame's names, or else an array's positions."""
 
-    names: tuple[ColumnName, ...]
+    names: Sequence[ColumnName]
     are_named: bool
 
     def __len__(self) -> int:
@@ -48,12 +48,15 @@ class Columns:
             check_distinct([name for name in names if name in wanted])
         return [positions[name] for name in self.names]
 
-    def values_of(self, row: Any) -> Sequence[object]:
+    def values_of(self, row: Any) -> object:
         """One row's values in order, from a mapping, a pandas row or a sequence."""
-        if isinstance(row, list | tuple):
+        if isinstance(row, np.ndarray):
+            if row.ndim == 1 and row.dtype.kind not in "mM" and type(row) is np.ndarray:
+                return row
+            if row.shape[:-1] in ((), (1,)) and row.ndim:
+                return _readable(as_array(row, "the row").ravel(), "the row")
+        elif isinstance(row, list | tuple):
             return row
-        if isinstance(row, np.ndarray) and row.ndim == 1:
-            return row.tolist()  # type: ignore[no-any-return]
         if isinstance(row, Mapping) or is_instance(row, "pandas", "Series"):
             if not self.are_named and not isinstance(row, Mapping):
                 return list(row)
@@ -67,7 +70,7 @@ class Columns:
         raise InputError(f"a row is a mapping or a flat sequence, not {quoted(row)}")
 
     def to_json(self) -> Json:
-        return {"names": self.names, "are_named": self.are_named}
+        return {"names": list(self.names), "are_named": self.are_named}
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
@@ -83,7 +86,7 @@ def borrow_table(X: TableLike, *, allow_empty: bool = False) -> tuple[Columns, _
         table = frame.borrow(range(len(columns)))
     else:
         matrix = as_matrix(X)
-        columns = Columns(tuple(range(matrix.shape[1])), are_named=False)
+        columns = Columns(range(matrix.shape[1]), are_named=False)
         if matrix.dtype.kind in "biuf":
             table = _core.Table.from_matrix(_readable(matrix, "X"))
         else:

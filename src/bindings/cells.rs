@@ -1,10 +1,12 @@
 //! Single values, between Python objects and cells.
 
+use numpy::{Element, PyArray1, PyArrayMethods, PyUntypedArray};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString};
 
 use crate::columns::Cell;
+use crate::error::Result;
 
 pyo3::import_exception!(bayesift._errors, UnsupportedValue);
 
@@ -51,6 +53,45 @@ fn to_rare_cell(value: &Bound<PyAny>) -> PyResult<Option<Cell<'static>>> {
             }
         }
     })
+}
+
+/// Reads a flat array or a sequence as cells, and gives what `score` writes for them.
+pub fn with_row<'py>(
+    row: &Bound<'py, PyAny>,
+    outputs: usize,
+    score: impl FnOnce(&[Cell], &mut [f64]) -> Result<()>,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let scores = PyArray1::zeros(row.py(), outputs, false);
+    // SAFETY: the array is new, so nothing else refers to it.
+    let out = unsafe { scores.as_slice_mut()? };
+    if let Some(cells) = float_cells::<f64>(row).or_else(|| float_cells::<f32>(row)) {
+        score(&cells, out)?;
+        return Ok(scores);
+    }
+    let values: Vec<Bound<PyAny>> = match row.cast::<PyList>() {
+        Ok(list) => list.iter().collect(),
+        Err(_) if row.is_instance_of::<PyUntypedArray>() => {
+            row.call_method0("tolist")?.extract()?
+        }
+        Err(_) => row.extract()?,
+    };
+    let mut cells = Vec::with_capacity(values.len());
+    for (position, value) in values.iter().enumerate() {
+        cells.push(to_cell(value, || format!("value {position} of the row"))?);
+    }
+    score(&cells, out)?;
+    Ok(scores)
+}
+
+fn float_cells<T: Element + Copy + Into<f64>>(row: &Bound<PyAny>) -> Option<Vec<Cell<'static>>> {
+    // SAFETY: the GIL is held, and no Python code runs, while the slice is read.
+    let values = unsafe { row.cast::<PyArray1<T>>().ok()?.as_slice().ok()? };
+    Some(
+        values
+            .iter()
+            .map(|&value| Cell::from_float(value.into()))
+            .collect(),
+    )
 }
 
 pub fn to_python<'py>(py: Python<'py>, cell: &Cell) -> PyResult<Bound<'py, PyAny>> {

@@ -2,12 +2,12 @@
 
 use numpy::ndarray::Axis;
 use numpy::{
-    IntoPyArray, PyArray1, PyArrayDyn, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
+    PyArray1, PyArrayDyn, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
     PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 
-use super::cells::to_cell;
+use super::cells::with_row;
 use super::columns::PyTable;
 use super::runtime::{InputError, run_into};
 use super::stats::PyEncoder;
@@ -124,18 +124,13 @@ impl PyScorer {
 
     fn score_one<'py>(
         &self,
-        py: Python<'py>,
-        values: Vec<Bound<PyAny>>,
+        row: &Bound<'py, PyAny>,
         output: &str,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let output = parse_output(output)?;
-        let mut cells = Vec::with_capacity(values.len());
-        for (position, value) in values.iter().enumerate() {
-            cells.push(to_cell(value, || format!("value {position} of the row"))?);
-        }
-        let mut out = vec![0.0; self.0.output_width(output)];
-        self.0.score_one(&cells, output, &mut out)?;
-        Ok(out.into_pyarray(py))
+        with_row(row, self.0.output_width(output), |cells, out| {
+            self.0.score_one(cells, output, out)
+        })
     }
 }
 

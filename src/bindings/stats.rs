@@ -29,6 +29,14 @@ impl PyEncoder {
         Ok(Self(Arc::new(Encoder::Categories(categories))))
     }
 
+    #[staticmethod]
+    fn codes(count: u32, rounds_down: bool) -> Self {
+        Self(Arc::new(Encoder::Codes {
+            count: count as usize,
+            rounds_down,
+        }))
+    }
+
     #[getter]
     fn states(&self) -> usize {
         self.0.states()
@@ -95,6 +103,20 @@ pub fn find_categories<'py>(
         .into_iter()
         .map(|found| found.map(names).transpose())
         .collect()
+}
+
+#[pyfunction]
+pub fn code_extents(
+    py: Python,
+    table: &PyTable,
+    weights: Option<PyReadonlyArray1<f64>>,
+) -> PyResult<(Vec<f64>, Vec<bool>)> {
+    let weights = as_optional_slice(&weights)?;
+    Ok(run(py, |workers| {
+        stats::code_extents(&table.0, weights, workers)
+    })?
+    .into_iter()
+    .unzip())
 }
 
 /// Edges by MDL, or else for as many bins as `quantiles`.

@@ -31,7 +31,10 @@ impl Cell<'_> {
         match self {
             Self::Missing => Some(f64::NAN),
             Self::Flag(flag) => Some(f64::from(*flag)),
-            Self::Whole(whole) => Some(*whole as f64),
+            // Converting from 64 bits is one instruction; from 128 it is a call.
+            Self::Whole(whole) => {
+                Some(i64::try_from(*whole).map_or_else(|_| huge(*whole), |small| small as f64))
+            }
             Self::Real(real) => Some(*real),
             Self::Text(text) => text.trim().parse().ok(),
         }
@@ -58,6 +61,12 @@ impl Cell<'_> {
             Self::Text(text) => Cell::Text(Cow::Owned(text.into_owned())),
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn huge(whole: i128) -> f64 {
+    whole as f64
 }
 
 impl fmt::Display for Cell<'_> {

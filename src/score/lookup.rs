@@ -75,15 +75,14 @@ impl Lookup {
 
     /// The state of a lone row's cell; `column` names it in an error.
     pub fn state(&self, cell: &Cell, column: &str) -> Result<u32> {
-        match self.encoder.state(cell) {
-            Some(UNSEEN) if self.is_strict => Err(Error::unseen(column, 0, cell)),
-            Some(state) => Ok(state),
-            None => Err(Error::not_a_number(column, 0, cell)),
+        match self.encoder.state(cell, column, 0)? {
+            UNSEEN if self.is_strict => Err(Error::unseen(column, 0, cell)),
+            state => Ok(state),
         }
     }
 
     pub fn encode(&self, tiles: &mut Tiles, column: usize, states: &mut [u32]) -> Result<()> {
-        self.encoder.encode(tiles, column, states)?;
+        self.encoder.encode(tiles, column, &[], states)?;
         if self.is_strict
             && let Some(offset) = states.iter().position(|&state| state == UNSEEN)
         {

@@ -31,6 +31,20 @@ pub struct Joint {
     pub is_fallback: bool,
 }
 
+/// The number of sums that the baseline has.
+pub fn check_baseline(baseline: &[f64], classes: usize) -> Result<usize> {
+    let width = baseline.len();
+    ensure!(
+        width > 0 && (width == classes || (width, classes) == (1, 2)),
+        "the baseline has {width} terms for {classes} classes"
+    );
+    ensure!(
+        !baseline.iter().any(|term| term.is_nan()),
+        "the baseline is NaN"
+    );
+    Ok(width)
+}
+
 impl Scorer {
     pub fn new(
         classes: usize,
@@ -38,15 +52,7 @@ impl Scorer {
         names: Vec<String>,
         terms: Terms,
     ) -> Result<Self> {
-        let (width, columns) = (baseline.len(), names.len());
-        ensure!(
-            width > 0 && (width == classes || (width, classes) == (1, 2)),
-            "the baseline has {width} terms for {classes} classes"
-        );
-        ensure!(
-            !baseline.iter().any(|term| term.is_nan()),
-            "the baseline is NaN"
-        );
+        let (width, columns) = (check_baseline(&baseline, classes)?, names.len());
         let lookups = terms
             .lookups
             .iter()

@@ -2,10 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::{FIRST_VALUE, MISSING, UNSEEN};
+use super::{FIRST_VALUE, MISSING, UNSEEN, codes};
 use crate::columns::{Cell, Tiles};
 use crate::error::{Result, ensure};
-use crate::simd::{ROUNDER, vectorised};
 
 /// Whole numbers below this are found by position, without hashing.
 const SMALL: usize = 1024;
@@ -103,33 +102,15 @@ impl Categories {
 
     /// Settles missing cells and small whole names, and tells whether that was all of them.
     fn encode_small(&self, numbers: &[f64], states: &mut [u32]) -> bool {
-        let count = self.small.len() as u64;
-        vectorised(
-            #[inline(always)]
-            || {
-                for (&number, state) in numbers.iter().zip(&mut *states) {
-                    let shifted = number + ROUNDER;
-                    let whole = shifted.to_bits().wrapping_sub(ROUNDER.to_bits());
-                    let is_small = (shifted - ROUNDER == number) & (whole < count);
-                    let otherwise = if number.is_nan() { MISSING } else { UNSEEN };
-                    *state = if is_small {
-                        FIRST_VALUE + whole as u32
-                    } else {
-                        otherwise
-                    };
-                }
-            },
-        );
-        if self.is_shuffled {
-            for state in states.iter_mut() {
-                let whole = state.wrapping_sub(FIRST_VALUE) as usize;
-                *state = self.small.get(whole).copied().unwrap_or(*state);
-            }
+        let has_unseen = codes::encode(numbers, self.small.len(), false, states);
+        if !self.is_shuffled {
+            return !has_unseen;
         }
-        vectorised(
-            #[inline(always)]
-            || !states.contains(&UNSEEN),
-        )
+        for state in states.iter_mut() {
+            let whole = state.wrapping_sub(FIRST_VALUE) as usize;
+            *state = self.small.get(whole).copied().unwrap_or(*state);
+        }
+        !states.contains(&UNSEEN)
     }
 }
 

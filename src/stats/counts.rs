@@ -55,7 +55,7 @@ fn count_block(
         let states = &mut states[..rows.len()];
         let (codes, weights) = labels.tile(rows);
         for (column, (encoder, counts)) in encoders.iter().zip(&mut tables).enumerate() {
-            encoder.encode(&mut tiles, column, states)?;
+            encoder.encode(&mut tiles, column, weights, states)?;
             for ((&state, &class), weight) in states.iter().zip(codes).zip(weights) {
                 counts[state as usize * labels.classes + class as usize] += weight;
             }

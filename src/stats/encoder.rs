@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Bins, Categories};
-use crate::columns::{Cell, Column, TILE, Table, Tiles, split};
-use crate::error::Result;
+use super::{Bins, Categories, codes};
+use crate::columns::{Cell, Column, Reading, TILE, Table, Tiles, split};
+use crate::error::{Error, Result};
 use crate::parallel::Workers;
 
 pub const MISSING: u32 = 0;
@@ -14,6 +14,11 @@ pub const FIRST_VALUE: u32 = 2;
 pub enum Encoder {
     Bins(Bins),
     Categories(Categories),
+    /// The first `count` codes from 0 up. A negative or infinite number is an error.
+    Codes {
+        count: usize,
+        rounds_down: bool,
+    },
 }
 
 impl Encoder {
@@ -23,22 +28,51 @@ impl Encoder {
             + match self {
                 Self::Bins(bins) => bins.count(),
                 Self::Categories(categories) => categories.names().len(),
+                Self::Codes { count, .. } => *count,
             }
     }
 
-    /// The state of one cell, or `None` for a word where a number is needed.
-    pub fn state(&self, cell: &Cell) -> Option<u32> {
+    /// The state of one cell. `column` and `row` place it in an error.
+    pub fn state(&self, cell: &Cell, column: &str, row: usize) -> Result<u32> {
+        let number = || {
+            cell.number()
+                .ok_or_else(|| Error::not_a_number(column, row, cell))
+        };
         match self {
-            Self::Bins(bins) => cell.number().map(|number| bins.state(number)),
-            Self::Categories(categories) => Some(categories.state(cell)),
+            Self::Bins(bins) => Ok(bins.state(number()?)),
+            Self::Categories(categories) => Ok(categories.state(cell)),
+            &Self::Codes { count, rounds_down } => {
+                let code = Reading::Count.read(number()?, || (column.to_owned(), row))?;
+                Ok(code.map_or(MISSING, |code| {
+                    codes::state(if rounds_down { code.floor() } else { code }, count)
+                }))
+            }
         }
     }
 
-    /// Writes the states of a column's current rows.
-    pub fn encode(&self, tiles: &mut Tiles, column: usize, states: &mut [u32]) -> Result<()> {
+    /// Writes the states of a column's current rows. `weights`, if any, are those of these rows;
+    /// a bad code in a row of weight 0 is no error.
+    pub fn encode(
+        &self,
+        tiles: &mut Tiles,
+        column: usize,
+        weights: &[f64],
+        states: &mut [u32],
+    ) -> Result<()> {
         match self {
             Self::Bins(bins) => bins.encode(tiles.numbers(column)?, states),
             Self::Categories(categories) => categories.encode(tiles, column, states)?,
+            &Self::Codes { count, rounds_down } => {
+                let (cells, rows) = (tiles.column(column), tiles.rows());
+                let numbers = tiles.numbers(column)?;
+                if codes::encode(numbers, count, rounds_down, states) {
+                    for ((offset, row), &number) in rows.enumerate().zip(numbers) {
+                        if weights.get(offset) != Some(&0.0) {
+                            Reading::Count.read(number, || (cells.name().to_owned(), row))?;
+                        }
+                    }
+                }
+            }
         }
         Ok(())
     }
@@ -57,7 +91,7 @@ pub fn encode(
         let mut tiles = Tiles::new(&table);
         for (rows, states) in split(block, TILE).zip(states.chunks_mut(TILE)) {
             tiles.seek(rows);
-            encoder.encode(&mut tiles, 0, states)?;
+            encoder.encode(&mut tiles, 0, &[], states)?;
         }
         Ok(())
     })

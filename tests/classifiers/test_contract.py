@@ -18,6 +18,11 @@ ESTIMATORS = [
         for estimation in ("ml", "bayes")
     ),
     bs.GaussianBayes(shrinkage="ledoit-wolf"),
+    bs.GaussianNB(),
+    bs.CategoricalNB(),
+    bs.MultinomialNB(),
+    bs.BernoulliNB(),
+    bs.ComplementNB(),
 ]
 FRAME = pd.DataFrame({"posts": [1.0, 2.0, 3.0, 4.0], "friends": [1, 0, 1, 2]})
 Y = [0, 0, 1, 1]

@@ -13,7 +13,7 @@ AT_FIVE = 0.999664649869534
 SQUARE = np.array([[0.0, 0], [2, 0], [0, 2], [2, 2], [3, 3], [7, 3], [3, 7], [7, 7], [3, 2]])
 SQUARE_Y = [0] * 4 + [1] * 4
 
-DIAGONAL = [bs.GaussianBayes("diagonal"), bs.NaiveBayes("gaussian")]
+DIAGONAL = [bs.GaussianBayes("diagonal"), bs.NaiveBayes("gaussian"), bs.GaussianNB()]
 EVERY = [*DIAGONAL, bs.GaussianBayes("full"), bs.GaussianBayes("tied")]
 diagonal_models = pytest.mark.parametrize("model", DIAGONAL, ids=repr)
 every_model = pytest.mark.parametrize("model", EVERY, ids=repr)

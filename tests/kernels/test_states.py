@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+import bayesift as bs
 from bayesift import _core, reference
 from bayesift._table import borrow_column, borrow_table
 from tests.strategies import class_counts, matrices, on_any_threads, randoms, row_counts, weightings
@@ -43,6 +44,22 @@ def test_numeric_categories_match_the_reference(matrix, data):
         for known in (expected, expected[::2], expected[expected >= 0]):
             states = _core.Encoder.categories(known.tolist()).encode(table, position)
             assert_array_equal(states, reference.category_states(column, known))
+
+
+@given(matrices(infinities=False), st.integers(0, 70), st.booleans(), st.data())
+def test_codes_match_the_reference(matrix, codes, rounds_down, data):
+    values, stored = matrix
+    weights, table = data.draw(weightings(len(values))), borrow_table(stored)[1]
+    extents = on_any_threads(lambda: _core.code_extents(table, weights))
+    assert list(zip(*extents, strict=True)) == [reference.code_extent(x, weights) for x in values.T]
+    encoder = _core.Encoder.codes(codes, rounds_down)
+    if (is_negative := values[:, 0] < 0).any():
+        with pytest.raises(bs.InputError, match=f"row {is_negative.argmax()}: .* is negative"):
+            encoder.encode(table, 0)
+        values, table = abs(values), borrow_table(abs(values))[1]
+    assert_array_equal(
+        encoder.encode(table, 0), reference.code_states(values[:, 0], codes, rounds_down)
+    )
 
 
 TEXT_STORAGES = [

@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 
 from bayesift import _core, _model_file
 from bayesift._errors import InputError, listing, warn
+from bayesift._linear_scorer import LinearScorer
 from bayesift._scorer import Explanation, Scorer
 from bayesift._table import Columns, borrow_table
 from bayesift._types import FilePath, Floats, Indices, Json, TableLike
@@ -46,7 +47,7 @@ S = TypeVar("S", bound=Statistics)
 
 
 class Derived(NamedTuple):
-    scorer: Scorer
+    scorer: Scorer | LinearScorer
     # The model's own fitted attributes.
     attributes: Json
     # A warning about the fit.
@@ -59,7 +60,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
     classes_: Classes
     _columns: Columns
     _statistics: S
-    _scorer: Scorer
+    _scorer: Scorer | LinearScorer
     # Whether `partial_fit` was told the classes, so that any other label is a mistake.
     _has_closed_classes: bool
 
@@ -139,17 +140,17 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
     def predict(self, X: TableLike) -> Classes:
         """Each row's most probable class."""
         table = self._borrow(X)
-        return self.classes_.take(self._scorer.native.classify(table))
+        return self.classes_.take(self._scorer.classify(table))
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Each row's class probabilities, in the order of `classes_`."""
         table = self._borrow(X)
-        return self._scorer.native.score(table, "proba")
+        return self._scorer.score(table, "proba")
 
     def predict_log_proba(self, X: TableLike) -> Floats:
         """The logarithms of `predict_proba`, accurate where that rounds to 0 or 1."""
         table = self._borrow(X)
-        return self._scorer.native.score(table, "log_proba")
+        return self._scorer.score(table, "log_proba")
 
     def predict_proba_one(self, row: Any) -> Floats:
         """The class probabilities of one row, a mapping or a sequence, in microseconds."""
@@ -246,6 +247,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
 
 
 class LogOddsClassifier(Classifier[S]):
+    _scorer: Scorer
+
     def decision_function(self, X: TableLike) -> Floats:
         """The log-odds of the second class; for more classes, each one's joint log-likelihood."""
         table = self._borrow(X)

@@ -1,14 +1,21 @@
 """Counts of a discrete column's states by class, and the probabilities derived from them."""
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Self, cast
 
 import numpy as np
 
 from bayesift._core import FIRST_VALUE, MISSING
 from bayesift._errors import InputError, quoted
-from bayesift._layout import Categories, Discrete, encoder_of, layout_from_json, layout_to_json
+from bayesift._layout import (
+    Categories,
+    CodeRange,
+    Discrete,
+    encoder_of,
+    layout_from_json,
+    layout_to_json,
+)
 from bayesift._types import ColumnName, Floats, Indices, Json
 from bayesift.estimation._class_moments import spread_classes
 
@@ -32,12 +39,27 @@ class Counts:
                 counts[:FIRST_VALUE] += part.counts[:FIRST_VALUE]
                 counts[layout.states_of(names)] += part.counts[FIRST_VALUE:]
             return Counts(layout, counts)
+        if isinstance(ours, CodeRange) and isinstance(theirs, CodeRange):
+            both = CodeRange(max(ours.count, theirs.count), ours.rounds_down or theirs.rounds_down)
+            sizes = self.with_codes(both.count), other.with_codes(both.count)
+            return Counts(both, sizes[0].counts + sizes[1].counts)
         if ours != theirs:
             raise different_layouts(column)
         return Counts(ours, self.counts + other.counts)
 
     def with_classes(self, positions: Indices, count: int) -> "Counts":
         return Counts(self.layout, spread_classes(self.counts.T, positions, count).T)
+
+    def with_codes(self, count: int) -> "Counts":
+        """For a range of codes, the same over a range that is shorter or longer."""
+        counts = np.zeros((FIRST_VALUE + count, self.counts.shape[1]))
+        counts[: len(self.counts)] = self.counts[: len(counts)]
+        return Counts(replace(cast(CodeRange, self.layout), count=count), counts)
+
+    def trimmed(self) -> "Counts":
+        """For a range of codes, the same up to the largest that was seen."""
+        seen = np.flatnonzero(self.counts[FIRST_VALUE:].sum(axis=1))
+        return self.with_codes(int(seen[-1]) + 1 if len(seen) else 0)
 
     def log_probabilities(self, alpha: float, *, learns_missing: bool) -> Floats:
         """ln P(state | class), and 0 for a state that is to carry no evidence."""
@@ -57,15 +79,16 @@ class Counts:
         return cls(layout_from_json(json), counts_from_json(json["counts"], dimensions=2))
 
 
-def smoothed_log_shares(counts: Floats, alpha: float | Floats) -> Floats:
-    """ln((count + alpha) / the sum of those), along the last axis."""
+def smoothed_log_shares(counts: Floats, alpha: float | Floats, axis: int = -1) -> Floats:
+    """ln((count + alpha) / the sum of those along the axis)."""
     smoothed = counts + alpha
-    totals = smoothed.sum(axis=-1, keepdims=True)
+    totals = smoothed.sum(axis=axis, keepdims=True)
     if smoothed.size == 0 or smoothed.min() > 0:
-        return np.asarray(np.log(smoothed / totals))
+        smoothed /= totals
+        return np.log(smoothed, out=smoothed)
     with np.errstate(divide="ignore"):
         numerators = np.where(smoothed > 0, np.log(smoothed), LOG_OF_ZERO_ALPHA)
-        empty_total = LOG_OF_ZERO_ALPHA + math.log(smoothed.shape[-1])
+        empty_total = LOG_OF_ZERO_ALPHA + math.log(smoothed.shape[axis])
         return numerators - np.where(totals > 0, np.log(totals), empty_total)
 
 

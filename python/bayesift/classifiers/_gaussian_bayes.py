@@ -21,7 +21,7 @@ from bayesift.classifiers._gaussian_columns import (
 from bayesift.classifiers._gaussian_ml import estimate, linear_scores
 from bayesift.classifiers._gaussian_predictive import ParameterPrior, predictives
 from bayesift.classifiers._gaussian_statistics import GaussianStatistics
-from bayesift.classifiers._labels import Classes, ClassPrior, Labels, log_class_prior
+from bayesift.classifiers._labels import Classes, ClassPrior, Labels, class_probabilities, log_of
 from bayesift.estimation._class_moments import ClassMoments, ratio
 from bayesift.estimation._densities import joint_term
 
@@ -129,7 +129,7 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
             )
         self._check_prior_size(len(columns))
         moments, shrinkage = self._shrunk(statistics)
-        log_prior = log_class_prior(self.class_prior, classes, moments.totals)
+        log_prior = log_of(class_probabilities(self.class_prior, classes, moments.totals))
         derive = self._derive_joint if moments.is_full else self._derive_diagonal
         scorer, caveat = derive(columns, classes, moments, log_prior)
 

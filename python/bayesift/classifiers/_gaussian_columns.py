@@ -1,6 +1,7 @@
 """Independent Gaussian columns: the one implementation behind every diagonal model."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -74,11 +75,11 @@ class ColumnGaussians:
             + self.varies * 0.5 * np.log(self.variances[0] / self.variances[1]),
         )
 
-    def caveat(self, classes: Classes, names: tuple[ColumnName, ...]) -> str | None:
+    def caveat(self, classes: Classes, names: Sequence[ColumnName]) -> str | None:
         if not self.is_floored.any():
             return None
         index, column = np.argwhere(self.is_floored)[0]
-        flat = [names[position] for position in np.flatnonzero(self.is_floored[index])]
+        flat = [names[position] for position in np.flatnonzero(self.is_floored[index]).tolist()]
         others = int(self.is_floored.any(axis=1).sum()) - 1
         return (
             f"class {quoted(classes.tolist()[index])} has no variance in column {listing(flat)}"

@@ -81,14 +81,26 @@ def unite_classes(first: Classes, second: Classes) -> Classes:
     return np.union1d(first, second)
 
 
-def log_class_prior(class_prior: ClassPrior, classes: Classes, class_weights: Floats) -> Floats:
-    """The logarithms of the stated priors, or else of the class frequencies."""
+def class_probabilities(
+    class_prior: ClassPrior,
+    classes: Classes,
+    class_weights: Floats,
+    *,
+    must_sum_to_one: bool = True,
+) -> Floats:
+    """The stated priors, or else the class frequencies."""
     if class_prior is None:
-        prior = class_weights / class_weights.sum()
-    else:
-        prior = _stated_prior(class_prior, classes.tolist())
+        return np.asarray(class_weights / class_weights.sum())
+    prior = _stated_prior(class_prior, classes.tolist())
+    total = prior.sum()
+    if not (math.isclose(total, 1, rel_tol=1e-5) if must_sum_to_one else 0 < total < math.inf):
+        raise InputError(f"The sum of the priors should be 1, not {total:g}")
+    return prior
+
+
+def log_of(probabilities: Floats) -> Floats:
     with np.errstate(divide="ignore"):
-        return np.asarray(np.log(prior))
+        return np.asarray(np.log(probabilities))
 
 
 def _stated_prior(class_prior: ClassPrior, classes: list[Category]) -> Floats:
@@ -108,8 +120,6 @@ def _stated_prior(class_prior: ClassPrior, classes: list[Category]) -> Floats:
         )
     if not (prior >= 0).all():
         raise InputError(f"Priors must be non-negative, not {prior.tolist()}")
-    if not math.isclose(prior.sum(), 1, rel_tol=1e-5):
-        raise InputError(f"The sum of the priors should be 1, not {prior.sum():g}")
     return prior
 
 

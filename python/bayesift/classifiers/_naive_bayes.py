@@ -16,7 +16,7 @@ from bayesift.classifiers._base import Derived, LogOddsClassifier
 from bayesift.classifiers._column_statistics import ColumnStatistics
 from bayesift.classifiers._counts import smoothed_log_shares
 from bayesift.classifiers._gaussian_columns import ColumnGaussians
-from bayesift.classifiers._labels import Classes, ClassPrior, Labels, log_class_prior
+from bayesift.classifiers._labels import Classes, ClassPrior, Labels, class_probabilities, log_of
 from bayesift.estimation._class_moments import ClassMoments
 
 
@@ -98,7 +98,7 @@ class NaiveBayes(LogOddsClassifier[ColumnStatistics]):
         return ColumnStatistics.of(table, labels, layouts, len(columns))
 
     def _derive(self, columns: Columns, classes: Classes, statistics: ColumnStatistics) -> Derived:
-        log_prior = log_class_prior(self.class_prior, classes, statistics.class_weights)
+        log_prior = log_of(class_probabilities(self.class_prior, classes, statistics.class_weights))
         learns_missing = self.missing == "state"
         lookups = {
             position: Lookup(

@@ -34,6 +34,17 @@ def category_states(values: NDArray[Any], names: NDArray[Any]) -> Indices:
     return states
 
 
+def code_states(values: Floats, codes: int, rounds_down: bool = False) -> Indices:
+    """States of the codes 0 to `codes` - 1."""
+    return category_states(np.floor(values) if rounds_down else values, np.arange(codes))
+
+
+def code_extent(values: Floats, weights: Floats | None = None) -> tuple[float, bool]:
+    """The largest value that has weight (-1 if none has), and whether any is a fraction."""
+    kept = values[(values >= 0) & (True if weights is None else weights > 0)]
+    return float(kept.max(initial=-1)), bool((kept != np.floor(kept)).any())
+
+
 def count(
     states: Indices, labels: Indices, shape: tuple[int, int], weights: Floats | None = None
 ) -> Floats:

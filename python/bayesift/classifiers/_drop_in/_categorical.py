@@ -1,0 +1,139 @@
+"""CategoricalNB."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from bayesift import _core
+from bayesift._core import FIRST_VALUE, UNSEEN
+from bayesift._errors import InputError, TooLarge, listing, quoted, warn
+from bayesift._layout import CodeRange
+from bayesift._scorer import Scorer, log_odds
+from bayesift._table import Columns
+from bayesift._terms import Lookup
+from bayesift._types import non_negative
+from bayesift.classifiers._base import Derived
+from bayesift.classifiers._column_statistics import ColumnStatistics
+from bayesift.classifiers._counts import Counts
+from bayesift.classifiers._drop_in._base import Smoothed, reported
+from bayesift.classifiers._labels import Classes, ClassPrior, Labels
+
+# Codes below this are counted in the first pass, without a pass to find the largest.
+USUAL_CODES = 64
+MAX_CELLS = 50_000_000
+
+
+class CodeTooLarge(TooLarge, InputError):
+    """Also a `ValueError`, as scikit-learn's users expect of a bad value."""
+
+
+class CategoricalNB(Smoothed[ColumnStatistics]):
+    """scikit-learn's `CategoricalNB`, for columns of the codes 0, 1, 2 and so on.
+
+    A code beyond those seen in training is unobserved. `NaiveBayes` takes any names as they are.
+    """
+
+    _statistics_type = ColumnStatistics
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: ClassPrior = None,
+        min_categories: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(
+            alpha=alpha, force_alpha=force_alpha, fit_prior=fit_prior, class_prior=class_prior
+        )
+        self.min_categories = min_categories
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        non_negative("alpha", self.alpha)
+
+    def _accumulate(
+        self, columns: Columns, table: _core.Table, labels: Labels, earlier: ColumnStatistics | None
+    ) -> ColumnStatistics:
+        def count(ranges: list[CodeRange]) -> list[Counts]:
+            layouts = dict(enumerate(ranges))
+            return list(ColumnStatistics.of(table, labels, layouts, len(columns)).counts.values())
+
+        usual = min(USUAL_CODES, MAX_CELLS // (len(columns) * len(labels.classes)))
+        counts = count([CodeRange(usual)] * len(columns))
+        if any(column.counts[UNSEEN].any() for column in counts):
+            counts = count(_find_ranges(columns, table, labels))
+        return ColumnStatistics({at: column.trimmed() for at, column in enumerate(counts)}, None)
+
+    def _derive(self, columns: Columns, classes: Classes, statistics: ColumnStatistics) -> Derived:
+        found = [len(column.counts) - FIRST_VALUE for column in statistics.counts.values()]
+        sizes = np.maximum(found, self._least_sizes(len(columns)))
+        _check_size(columns, sizes.tolist(), len(classes))
+        counts = list(map(Counts.with_codes, statistics.counts.values(), sizes.tolist()))
+        alpha, log_prior = (
+            float(self._alpha(len(columns))),
+            self._log_prior(classes, statistics.class_weights),
+        )
+        tables = [column.log_probabilities(alpha, learns_missing=False) for column in counts]
+
+        def scorer(is_joint: bool) -> Scorer:
+            shown = (lambda terms: terms) if is_joint else log_odds
+            lookups = (
+                Lookup(one.layout, shown(terms)) for one, terms in zip(counts, tables, strict=True)
+            )
+            return Scorer(columns, len(classes), shown(log_prior), dict(enumerate(lookups)))
+
+        attributes = {
+            "category_count_": [column.counts[FIRST_VALUE:].T.copy() for column in counts],
+            "class_count_": statistics.class_weights,
+            "class_log_prior_": log_prior,
+            "feature_log_prob_": [
+                _reported(*pair, alpha) for pair in zip(counts, tables, strict=True)
+            ],
+            "n_categories_": sizes,
+            "_joint_scorer": scorer(is_joint=True),
+        }
+        return Derived(scorer(is_joint=False), attributes)
+
+    def _least_sizes(self, columns: int) -> np.ndarray:
+        sizes = np.asarray(0 if self.min_categories is None else self.min_categories)
+        if sizes.dtype.kind not in "iu" or sizes.shape not in ((), (columns,)) or sizes.min() < 0:
+            raise InputError(
+                f"min_categories must be a whole number or {columns} of them, "
+                f"not {quoted(self.min_categories)}"
+            )
+        return sizes.astype(np.int64)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = True
+        return tags
+
+
+def _reported(column: Counts, table: np.ndarray, alpha: float) -> np.ndarray:
+    """Without smoothing, a code that no class saw has probability 0, though it scores nothing."""
+    shown = reported(table[FIRST_VALUE:].T.copy())
+    return shown if alpha else np.where(column.counts[FIRST_VALUE:].any(axis=1), shown, -np.inf)
+
+
+def _find_ranges(columns: Columns, table: _core.Table, labels: Labels) -> list[CodeRange]:
+    largest, has_fractions = _core.code_extents(table, labels.weights)
+    sizes = [int(code) + 1 for code in largest]
+    _check_size(columns, sizes, len(labels.classes))
+    if fractional := [name for name, has in zip(columns.names, has_fractions, strict=True) if has]:
+        warn(
+            f"column {listing(fractional)} holds fractions, which are rounded down to codes as in "
+            "scikit-learn; NaiveBayes would bin them"
+        )
+    return list(map(CodeRange, sizes, has_fractions))
+
+
+def _check_size(columns: Columns, sizes: list[int], classes: int) -> None:
+    if (cells := sum(sizes) * classes) > MAX_CELLS:
+        largest = max(sizes)
+        raise CodeTooLarge(
+            f"column {quoted(columns.names[sizes.index(largest)])} has the code {largest - 1:,}; "
+            f"tables from 0 up to it would take {cells / 2**27:,.1f} GiB, so use "
+            "NaiveBayes(features='categorical'), for which a code is only a name"
+        )

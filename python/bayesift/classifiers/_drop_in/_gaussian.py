@@ -1,0 +1,63 @@
+"""GaussianNB."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayesift import _core
+from bayesift._scorer import Scorer
+from bayesift._table import Columns
+from bayesift._types import non_negative
+from bayesift.classifiers._base import Derived
+from bayesift.classifiers._drop_in._base import DropIn
+from bayesift.classifiers._gaussian_columns import ColumnGaussians, Overall
+from bayesift.classifiers._gaussian_statistics import GaussianStatistics
+from bayesift.classifiers._labels import Classes, ClassPrior, Labels, class_probabilities, log_of
+
+
+class GaussianNB(DropIn[GaussianStatistics]):
+    """scikit-learn's `GaussianNB`.
+
+    By default only a variance of zero is floored, at 1e-9 of its own column's variance. A
+    `var_smoothing` that is given adds that share of the largest column's variance to all.
+    """
+
+    _statistics_type = GaussianStatistics
+
+    def __init__(self, *, priors: ClassPrior = None, var_smoothing: float | None = None) -> None:
+        self.priors = priors
+        self.var_smoothing = var_smoothing
+
+    def _check_parameters(self) -> None:
+        if self.var_smoothing is not None:
+            non_negative("var_smoothing", self.var_smoothing)
+
+    def _accumulate(
+        self,
+        columns: Columns,
+        table: _core.Table,
+        labels: Labels,
+        earlier: GaussianStatistics | None,
+    ) -> GaussianStatistics:
+        return GaussianStatistics.of(table, labels)
+
+    def _derive(
+        self, columns: Columns, classes: Classes, statistics: GaussianStatistics
+    ) -> Derived:
+        moments, epsilon = statistics.moments, 0.0
+        if self.var_smoothing:
+            overall = Overall.of(moments)
+            epsilon = self.var_smoothing * float((overall.variances * overall.varies).max())
+        gaussians = ColumnGaussians.fit(moments, epsilon)
+        prior = class_probabilities(self.priors, classes, moments.totals)
+        # With smoothing, even a constant column has a density.
+        joint = replace(gaussians, varies=gaussians.varies | (epsilon > 0)).log_densities()
+        attributes = {
+            "class_count_": moments.totals.copy(),
+            "class_prior_": np.array(prior),
+            "epsilon_": epsilon,
+            "theta_": gaussians.means.copy(),
+            "var_": gaussians.variances,
+            "_joint_scorer": Scorer.of_curves(columns, log_of(prior), joint),
+        }
+        return Derived(Scorer.of_curves(columns, log_of(prior), gaussians.scores()), attributes)

@@ -1,0 +1,173 @@
+"""MultinomialNB, ComplementNB and BernoulliNB, whose scores are linear in a row's values."""
+
+from abc import abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from bayesift._errors import InputError, quoted
+from bayesift._linear_scorer import LinearScorer, Reading
+from bayesift._sparse import Matrix
+from bayesift._table import Columns, is_sparse
+from bayesift._types import Floats, Json, TableLike, non_negative
+from bayesift.classifiers._base import Derived
+from bayesift.classifiers._counts import smoothed_log_shares
+from bayesift.classifiers._drop_in._base import Smoothed, check_flag, reported
+from bayesift.classifiers._drop_in._sums import Sums
+from bayesift.classifiers._labels import Classes, ClassPrior, Labels
+from bayesift.estimation._class_moments import ratio
+
+
+class Line(NamedTuple):
+    """By class: the score of a row of zeros, and by column its slope and a missing cell's term."""
+
+    baseline: Floats
+    weights: Floats
+    attributes: Json
+    missing: Floats | None = None
+
+
+class Linear(Smoothed[Sums]):
+    _statistics_type = Sums
+
+    @abstractmethod
+    def _line(self, sums: Sums, alpha: Floats, log_prior: Floats) -> Line: ...
+
+    def _reading(self) -> Reading:
+        return Reading()
+
+    def predict_proba_one(self, row: Any) -> Floats:
+        """The class probabilities of one row: a mapping, a sequence or a sparse row."""
+        if not is_sparse(row):
+            return super().predict_proba_one(row)
+        if row.shape[:-1] not in ((), (1,)):
+            raise InputError(f"a row has shape (n,) or (1, n), not {row.shape}")
+        return np.asarray(self.predict_proba(row.reshape(1, -1))[0])
+
+    def _borrow_all(self, X: TableLike) -> tuple[Columns, Matrix]:
+        return Matrix.for_fitting(X, sums_duplicates=not self._reading().is_count)
+
+    def _borrow(self, X: TableLike) -> Matrix:
+        self._check_fitted()
+        is_count = self._statistics.reading.is_count
+        return Matrix.matching(self._columns, X, type(self).__name__, sums_duplicates=not is_count)
+
+    def _accumulate(
+        self, columns: Columns, table: Matrix, labels: Labels, earlier: Sums | None
+    ) -> Sums:
+        return Sums.of(table, self._reading(), labels)
+
+    def _derive(self, columns: Columns, classes: Classes, statistics: Sums) -> Derived:
+        if statistics.values.shape != (len(classes), len(columns)):
+            raise InputError("the sums do not match the classes and columns")
+        log_prior = self._log_prior(classes, statistics.class_weights)
+        line = self._line(statistics, self._alpha(len(columns)), log_prior)
+        missing = None if line.missing is None else line.missing.T
+        joint = LinearScorer(
+            columns, len(classes), statistics.reading, line.baseline, line.weights.T, missing
+        )
+        attributes = {
+            "class_count_": statistics.class_weights.copy(),
+            "class_log_prior_": log_prior.copy(),
+            "feature_count_": statistics.values,
+            "_joint_scorer": joint,
+            **line.attributes,
+        }
+        return Derived(joint.as_log_odds(), attributes)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+class MultinomialNB(Linear):
+    """scikit-learn's `MultinomialNB`, for counts such as those of words."""
+
+    def _line(self, sums: Sums, alpha: Floats, log_prior: Floats) -> Line:
+        weights = smoothed_log_shares(sums.values, alpha)
+        attributes = {"feature_log_prob_": reported(weights)}
+        if not alpha.all():
+            # A feature that no class has seen favours none.
+            weights = weights * ((sums.values + alpha).sum(axis=0) > 0)
+        return Line(log_prior, weights, attributes)
+
+
+class ComplementNB(Linear):
+    """scikit-learn's `ComplementNB`, which weighs each class against all others together."""
+
+    def __init__(
+        self,
+        *,
+        alpha: ArrayLike = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: ClassPrior = None,
+        norm: bool = False,
+    ) -> None:
+        super().__init__(
+            alpha=alpha, force_alpha=force_alpha, fit_prior=fit_prior, class_prior=class_prior
+        )
+        self.norm = norm
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_flag("norm", self.norm)
+
+    def _line(self, sums: Sums, alpha: Floats, log_prior: Floats) -> Line:
+        totals = sums.values.sum(axis=0)
+        weights = -smoothed_log_shares(totals - sums.values, alpha) * (totals + alpha > 0)
+        if self.norm:
+            weights = ratio(weights, weights.sum(axis=1, keepdims=True))
+        # As in scikit-learn, the prior counts only where there is a single class.
+        baseline = log_prior if len(log_prior) == 1 else np.zeros_like(log_prior)
+        return Line(baseline, weights, {"feature_all_": totals, "feature_log_prob_": weights})
+
+
+class BernoulliNB(Linear):
+    """scikit-learn's `BernoulliNB`, for features that are present or absent."""
+
+    def __init__(
+        self,
+        *,
+        alpha: ArrayLike = 1.0,
+        force_alpha: bool = True,
+        binarize: float | None = 0.0,
+        fit_prior: bool = True,
+        class_prior: ClassPrior = None,
+    ) -> None:
+        super().__init__(
+            alpha=alpha, force_alpha=force_alpha, fit_prior=fit_prior, class_prior=class_prior
+        )
+        self.binarize = binarize
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        self._reading()
+
+    def _reading(self) -> Reading:
+        threshold = None if self.binarize is None else non_negative("binarize", self.binarize)
+        return Reading(is_count=False, threshold=threshold)
+
+    def _line(self, sums: Sums, alpha: Floats, log_prior: Floats) -> Line:
+        totals = sums.class_weights[:, None]
+        zeros = totals - sums.values - (0 if sums.missing is None else sums.missing)
+        if (is_outside := (zeros < -1e-9 * totals) | (sums.values < 0)).any():
+            raise InputError(
+                f"feature {quoted(int(is_outside.any(axis=0).argmax()))} lies outside 0 to 1; "
+                "with binarize=None, X must be binary already"
+            )
+        counts = np.array([np.where(zeros > 1e-12 * totals, zeros, 0), sums.values])
+        absent, present = smoothed_log_shares(counts, alpha, axis=0)
+        attributes = {"feature_log_prob_": reported(present)}
+        if not alpha.all():
+            # A value that no class has seen favours none.
+            absent, present = (absent, present) * ((counts + alpha).sum(axis=1, keepdims=True) > 0)
+        return Line(log_prior + absent.sum(axis=1), present - absent, attributes, -absent)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = False
+        return tags
