@@ -1,6 +1,7 @@
 """The compiled form of a classifier whose terms are each cell's value times a weight."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -29,18 +30,12 @@ class LinearScorer:
     # (columns, sums): the weights, and if they are not all 0 the terms of missing cells.
     weights: Floats
     missing: Floats | None = None
-    native: _core.LinearScorer = field(init=False, repr=False)
 
-    def __post_init__(self) -> None:
+    @cached_property
+    def native(self) -> _core.LinearScorer:
         missing = np.empty(0) if self.missing is None else self.missing.ravel()
-        arguments = (
-            self.classes,
-            self.reading,
-            self.baseline.tolist(),
-            self.weights.ravel(),
-            missing,
-        )
-        object.__setattr__(self, "native", _core.LinearScorer(*arguments))
+        baseline, weights = self.baseline.tolist(), self.weights.ravel()
+        return _core.LinearScorer(self.classes, self.reading, baseline, weights, missing)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         parts = self.columns, self.classes, self.reading, self.baseline, self.weights, self.missing

@@ -274,25 +274,35 @@ impl Sparse {
         let span = bounds[0] as usize..bounds[lines.len()] as usize;
         starts.extend(bounds.iter().map(|&bound| bound as usize - span.start));
         indices.resize(span.len(), 0);
-        let pairs = indices
-            .iter_mut()
-            .zip(self.indices.numbers(span.clone(), scratch)?);
         let limit = self.inner.min(u32::MAX as usize) as f64;
-        let are_in_range = vectorised(
-            #[inline(always)]
-            move || {
-                let mut are_in_range = true;
-                for (index, &number) in pairs {
-                    *index = (number + ROUNDER).to_bits() as u32;
-                    are_in_range &= (number >= 0.0) & (number <= limit - 1.0);
-                }
-                are_in_range
-            },
-        );
+        let in_place = self
+            .indices
+            .plain()
+            .and_then(|plain| plain.as_int32(span.clone()));
+        let are_in_range = match in_place {
+            Some(wholes) => copy_indices(wholes, indices, limit),
+            None => copy_indices(self.indices.numbers(span.clone(), scratch)?, indices, limit),
+        };
         ensure!(
             are_in_range,
             "the sparse matrix is damaged: an index is out of range"
         );
         Ok(span)
     }
+}
+
+/// Tells whether every index is at least 0 and below `limit`.
+fn copy_indices<T: Copy + Into<f64>>(stored: &[T], indices: &mut [u32], limit: f64) -> bool {
+    vectorised(
+        #[inline(always)]
+        move || {
+            let mut are_in_range = true;
+            for (index, &number) in indices.iter_mut().zip(stored) {
+                let number = number.into();
+                *index = (number + ROUNDER).to_bits() as u32;
+                are_in_range &= (number >= 0.0) & (number <= limit - 1.0);
+            }
+            are_in_range
+        },
+    )
 }

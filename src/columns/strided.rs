@@ -105,10 +105,23 @@ impl Strided {
 
     /// The rows in place, if they are stored as a plain slice of float64.
     pub fn as_slice(&self, rows: Range<usize>) -> Option<&[f64]> {
+        // SAFETY: the two types agree.
+        unsafe { self.in_place(rows, NumberType::F64) }
+    }
+
+    /// The rows in place, if they are stored as a plain slice of int32.
+    pub fn as_int32(&self, rows: Range<usize>) -> Option<&[i32]> {
+        // SAFETY: the two types agree.
+        unsafe { self.in_place(rows, NumberType::I32) }
+    }
+
+    /// # Safety
+    /// `T` must be the Rust type of `number_type`.
+    unsafe fn in_place<T>(&self, rows: Range<usize>, number_type: NumberType) -> Option<&[T]> {
         assert!(rows.start <= rows.end && rows.end <= self.rows);
-        let first = self.address(rows.start).cast::<f64>();
-        let is_slice = self.number_type == NumberType::F64 && self.stride == 8;
-        // SAFETY: the rows are in range, aligned, contiguous and float64.
+        let first = self.address(rows.start).cast::<T>();
+        let is_slice = self.number_type == number_type && self.stride == size_of::<T>() as isize;
+        // SAFETY: the rows are in range, aligned, contiguous and of this type.
         (is_slice && first.is_aligned())
             .then(|| unsafe { std::slice::from_raw_parts(first, rows.len()) })
     }

@@ -17,12 +17,35 @@ pub fn finish<const N: usize>(sums: &mut [[f64; N]], output: Output, out: &mut [
     vectorised(
         #[inline(always)]
         || {
-            if output != Output::Sums {
-                normalise(sums, rows, output);
+            match (output, &mut *sums) {
+                (Output::Sums, _) => {}
+                (Output::Probabilities, [first, second]) => {
+                    normalise_pair(&mut first[..rows], second)
+                }
+                _ => normalise(sums, rows, output),
             }
             interleave(sums, out);
         },
     );
+}
+
+/// Two probabilities need only one exponential.
+#[inline(always)]
+fn normalise_pair(first: &mut [f64], second: &mut [f64]) {
+    for (first, second) in first.iter_mut().zip(second) {
+        let behind = if first == second {
+            0.0
+        } else {
+            -(*first - *second).abs()
+        };
+        let odds = exp_nonpositive(behind);
+        let (likely, unlikely) = (1.0 / (1.0 + odds), odds / (1.0 + odds));
+        (*first, *second) = if first > second {
+            (likely, unlikely)
+        } else {
+            (unlikely, likely)
+        };
+    }
 }
 
 #[inline(always)]

@@ -6,8 +6,9 @@
 
 use pulp::{Simd, WithSimd};
 
+use crate::columns::TILE;
 use crate::product::{self, HEIGHT, MAX_WIDTH};
-use crate::simd::{dispatch, vectorised};
+use crate::simd::{dispatch, prefetch, vectorised};
 
 /// A row and its weight.
 pub type Row<'a> = (&'a [f64], f64);
@@ -216,7 +217,7 @@ impl Batch {
         self.weights.clear();
         self.weights
             .resize(origin.len(), if MISSING { 0.0 } else { total });
-        add_up(
+        add_up::<0>(
             rows,
             origin,
             origin,
@@ -230,7 +231,7 @@ impl Batch {
             },
         );
         if MISSING {
-            add_up(rows, origin, origin, &mut self.weights, |value, _, _| {
+            add_up::<0>(rows, origin, origin, &mut self.weights, |value, _, _| {
                 f64::from(!value.is_nan())
             });
         }
@@ -250,7 +251,7 @@ fn add_squares<const MISSING: bool>(
     offset: &[f64],
     sums: &mut [f64],
 ) {
-    add_up(rows, origin, offset, sums, |value, origin, offset| {
+    add_up::<1>(rows, origin, offset, sums, |value, origin, offset| {
         let centred = value - origin - offset;
         if MISSING && value.is_nan() {
             0.0
@@ -261,8 +262,10 @@ fn add_squares<const MISSING: bool>(
 }
 
 /// Adds to each column's sum the weighted `term(value, origin, offset)` of every row.
+///
+/// The two passes over a tile each ask for half of the next tile, so that memory is never idle.
 #[inline(always)]
-fn add_up(
+fn add_up<const PASS: usize>(
     rows: &[Row],
     origin: &[f64],
     offset: &[f64],
@@ -275,6 +278,11 @@ fn add_up(
     let (quads, rest) = rows.as_chunks::<4>();
     for &[(a, wa), (b, wb), (c, wc), (d, wd)] in quads {
         let (a, b, c, d) = (&a[..width], &b[..width], &c[..width], &d[..width]);
+        for row in [[a, b], [c, d]][PASS] {
+            for j in (0..width).step_by(8) {
+                prefetch(row.as_ptr().wrapping_add(TILE * width + j).cast());
+            }
+        }
         for j in 0..width {
             let term = |row: &[f64]| term(row[j], origin[j], offset[j]);
             sums[j] += (wa * term(a) + wb * term(b)) + (wc * term(c) + wd * term(d));

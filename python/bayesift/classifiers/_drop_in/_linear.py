@@ -64,6 +64,8 @@ class Linear(Smoothed[Sums]):
             raise InputError("the sums do not match the classes and columns")
         log_prior = self._log_prior(classes, statistics.class_weights)
         line = self._line(statistics, self._alpha(len(columns)), log_prior)
+        if not np.isfinite(line.weights).all():
+            raise InputError("the sums of the features are too large to work with; rescale them")
         missing = None if line.missing is None else line.missing.T
         joint = LinearScorer(
             columns, len(classes), statistics.reading, line.baseline, line.weights.T, missing
