@@ -18,7 +18,7 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("\n".join(python_blocks(page)), names)
-    assert "bs" in names
+    assert "bayesift" in repr(names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
