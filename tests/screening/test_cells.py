@@ -41,6 +41,12 @@ def test_one_cell_reads_as_it_does_in_any_column(kind, cells):
         "2007-04-06T12:00:00.123Z",
         "2007-04-06T01:00:00+02:00",
         "Fri Apr 06 12:00:00 +0000 2007",
+        "Fri, 06 Apr 2007 12:00:00 GMT",
+        "Fri, 6 Apr 2007 12:00:00 -0500",
+        "Fri Apr 06 2007 12:00:00 GMT+0200",
+        "Apr 6 2007",
+        "April 6 2007",
+        "2007.04.06",
         "2007/4/6",
         "6 Apr 2007",
         "April 6, 2007 1:05 PM",
@@ -51,7 +57,9 @@ def test_a_date_is_its_calendar_day_as_written(text):
     assert READERS["date"].read_one("x", text) == date(2007, 4, 6)
 
 
-@pytest.mark.parametrize("text", ["03/04/2026", "03-04-26", "03/04/26", "1175860800"])
+@pytest.mark.parametrize(
+    "text", ["03/04/2026", "03-04-26", "03/04/26", "1175860800", "3.4.26", "Apr 2007"]
+)
 def test_an_ambiguous_date_is_refused(text):
     with pytest.raises(BadCell, match="one way only"):
         READERS["date"].read(pl.Series([text]))

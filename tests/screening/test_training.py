@@ -13,13 +13,22 @@ from benches.accuracy import TABLES, held_out_figures
 from tests.accounts import checked_accounts
 
 ROWS = np.arange(300)
+SCATTERED = np.random.default_rng(0).integers(10**7, size=300)
+ID_NAMES = ["user_id", "id_str", "id_user", "userIDStr", "UUID4", "Account No.", "acctNumber"]
 
 
 @pytest.mark.parametrize(
     ("name", "values", "reason"),
     [
         ("n", ROWS, "id"),
-        ("user_id", np.random.default_rng(0).integers(10**7, size=300), "id"),
+        ("n", np.maximum(ROWS, 4), "id"),
+        ("n", 10**9 + ROWS, "id"),
+        *((name, SCATTERED, "id") for name in ID_NAMES),
+        ("created", 1_600_000_000 + SCATTERED, "Unix timestamp"),
+        ("created", 1.6e9 + SCATTERED / 7, "Unix timestamp"),
+        ("created", 1_600_000_000_000 + 86_400_000 * (ROWS % 30), "Unix timestamp"),
+        ("banned", (1_600_000_000 + SCATTERED) * (ROWS % 2), "Unix timestamp"),
+        ("created", [f"2024.12.{1 + row % 28}" for row in ROWS], "--as-of"),
         ("handle", [f"user{row}" for row in ROWS], "id"),
         ("snowflake", [str(10**18 + 977 * row**2) for row in ROWS[::-1]], "id"),
         ("bio", [f"likes number {row} a lot" for row in ROWS], "free text"),
@@ -41,6 +50,9 @@ def test_measurements_and_codes_are_kept(accounts):
     random = np.random.default_rng(0)
     extra = {
         "paid": random.permutation(np.arange(300) ** 2),
+        "views": ROWS**2,
+        "user_number_of_likes": SCATTERED,
+        "email_domain": np.where(ROWS < 135, "gmail.com", [f"host{row}.org" for row in ROWS]),
         "seconds": random.random(300),
         "postcode": random.choice(["01234", "20095", "80331"], 300),
         "plan_id": random.integers(3, size=300),
@@ -48,6 +60,40 @@ def test_measurements_and_codes_are_kept(accounts):
     trained = bs.Screener.train(accounts.with_columns(**extra))
     assert list(trained.left_out) == ["account"]
     assert trained._preparation.inputs["postcode"] == "name"
+
+
+@pytest.mark.parametrize(
+    ("cells", "reader"),
+    [
+        (["Yes", "no", "yes", "NO", "maybe"], "yes_no"),
+        (["Y", "n", "y", "N", "maybe"], "yes_no"),
+        (["f", "f", "f", "m", "m"], "name"),
+        (["NO", "NO", "NO", "NO", "SE"], "name"),
+    ],
+)
+def test_a_stray_word_leaves_yes_and_no_what_they_are(accounts, cells, reader):
+    trained = bs.Screener.train(accounts.with_columns(x=pl.Series(cells * 60)))
+    assert trained._preparation.inputs["x"] == reader
+
+
+@pytest.mark.parametrize("spec", [None, {"features": {"x": {"expr": "strikes * 2"}}}])
+def test_a_number_with_two_values_is_still_a_quantity(accounts, spec):
+    trained = bs.Screener.train(accounts.select("fake", strikes=3 * pl.col("fake")), spec=spec)
+    assert trained.score_one({"strikes": 4}) == trained.score_one({"strikes": 3})
+    assert trained.score_one({"strikes": 4}).flagged
+
+
+def test_numbers_declared_as_categories_are_names(accounts):
+    coded = accounts.select("fake", plan=10 + 10 * pl.col("fake"))
+    text = coded.cast({"plan": pl.String})
+    for frame in (
+        coded.to_pandas().astype("category"),
+        text.cast({"plan": pl.Categorical}),
+        text.cast({"plan": pl.Enum(["10", "20"])}),
+    ):
+        trained = bs.Screener.train(frame)
+        assert trained.score_one({"plan": 21}) == trained.score_one({"plan": None})
+        assert trained.score(coded)["flagged"].to_list() == (coded["plan"] == 20).to_list()
 
 
 def test_a_blank_flag_is_false_and_another_blank_is_a_state(accounts):

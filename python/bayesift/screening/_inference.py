@@ -18,10 +18,20 @@ MAX_CATEGORIES = 10_000
 # With fewer rows than this, honest measurements are often all different.
 ROWS_TO_JUDGE_IDS = 20
 
+# A text column has something to teach if this share of its rows hold a value that is common.
+COMMON_SHARE = 0.2
+# More often than an account is likely to be listed by mistake.
+COMMON_COUNT = 5
+LOOKS_LIKE_ID = "it looks like an id"
+
+_WORD_BREAK = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+# Matched against a name's words, in lower case with a space between them.
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|uuid|guid|pk|key)$|^(user|account)id$|^(index|row|unnamed: \d+)$)"
-    r"|[a-z]I[Dd]$"
+    r"\b(id|uid|uuid|guid|userid|accountid)\b|^(index|row|unnamed)$"
+    r"|\b(pk|key|(account|acct|user) ?(number|num|no|nr))$"
 )
+# The years 2000 to 2039, in seconds since 1970.
+_UNIX_TIMES = (946_684_800, 2_208_988_800)
 # Numbers and dates in spellings that we do not read. Taking them for names would hide the fault.
 _NUMBER_LIKE = r"^[-+−(]?[$€£]? ?(\d+|\d{1,3}([,.'’\s]\d{3})+)([.,]\d+)?([eE][-+]?\d+)?\s?[%$€£)]?$"  # noqa: RUF001
 _DATE_LIKE = (
@@ -38,6 +48,11 @@ def is_plain(column: pl.Series) -> bool:
 
 def infer_reader(column: pl.Series) -> str:
     """The kind that most cells have, so that a stray word in a number column is an error."""
+    reader = _reader_of_cells(column)
+    return "name" if reader == "number" and column.dtype in (pl.Categorical, pl.Enum) else reader
+
+
+def _reader_of_cells(column: pl.Series) -> str:
     if column.dtype in (pl.Date, pl.Datetime):
         return "date"
     if column.dtype.is_numeric():
@@ -59,6 +74,8 @@ def infer_reader(column: pl.Series) -> str:
             )
     elif (values := truths(text)).null_count() == text.null_count():
         return "flag" if values.null_count() and values.min() == 1 else "yes_no"
+    elif _are_mostly(values.filter(text.is_not_null()).is_not_null()) and _mean_yes_or_no(cells):
+        return "yes_no"
     sample = cells.gather_every(len(cells) // 1000 + 1)
     is_date_like = sample.str.replace(TIME_OF_DAY, "").str.contains(_DATE_LIKE)
     return "date" if _are_mostly(parse_dates(sample).is_not_null() | is_date_like) else "name"
@@ -69,6 +86,12 @@ def _number_reader(numbers: pl.Series) -> str:
     if not present.is_in([0.0, 1.0]).all():
         return "number"
     return "flag" if len(present) < len(numbers) and present.min() == 1 else "zero_one"
+
+
+def _mean_yes_or_no(cells: pl.Series) -> bool:
+    """Without their opposites, f may be a sex and NO a country."""
+    words = set(cells.unique().str.to_lowercase())
+    return any(sign <= words for sign in ({"yes"}, {"true"}, {"false"}, {"y", "n"}, {"t", "f"}))
 
 
 def _are_codes(cells: pl.Series) -> bool:
@@ -89,27 +112,49 @@ def why_unusable(values: pl.Series) -> str | None:
     """Why a column that has been read would mislead as a feature, if it would."""
     present = values.drop_nulls()
     distinct = present.n_unique()
-    is_mostly_distinct = distinct > 2 and 2 * distinct > len(present)
-    if _ID_NAME.search(values.name) and is_mostly_distinct:
-        return "it looks like an id"
+    is_mostly_distinct = distinct > 2 and 2 * distinct >= len(present)
+    words = _WORD_BREAK.sub(" ", values.name).strip().lower()
+    if _ID_NAME.search(words) and is_mostly_distinct:
+        return LOOKS_LIKE_ID
+    if distinct > 10 and _are_unix_times(present.cast(pl.Float64, strict=False)):
+        return "it looks like a Unix timestamp; write it as a date to learn from its age"
     if values.dtype == pl.Float64:
-        return "it looks like an id" if distinct == len(values) and _are_serial(present) else None
+        return LOOKS_LIKE_ID if _are_serial(present) else None
     if values.dtype != pl.String or distinct == 0:
         return None
     spaces = present.unique().str.count_matches(" ", literal=True).sum() / distinct
     is_scattered = is_mostly_distinct and (distinct > 10 or distinct == len(values))
-    if is_scattered or (spaces >= 4 and distinct > 50):
-        return "it looks like free text" if spaces >= 1 else "it looks like an id"
+    if (is_scattered and not _have_common_values(present)) or (spaces >= 4 and distinct > 50):
+        return "it looks like free text" if spaces >= 1 else LOOKS_LIKE_ID
     if distinct > MAX_CATEGORIES:
         return f"it has {distinct:,} different values"
     return None
 
 
-def _are_serial(distinct: pl.Series) -> bool:
-    """Whether distinct numbers are whole, and sorted, closely packed or equally long."""
-    numbers = distinct.to_numpy()
-    if len(numbers) < ROWS_TO_JUDGE_IDS or not (distinct.floor() == distinct).all():
+def _have_common_values(names: pl.Series) -> bool:
+    counts = names.unique_counts()
+    return bool(counts.filter(counts >= COMMON_COUNT).sum() >= COMMON_SHARE * len(names))
+
+
+def _are_unix_times(numbers: pl.Series) -> bool:
+    """In seconds, milliseconds or microseconds, where 0 or less may stand for never."""
+    times = numbers.filter(numbers > 0).to_numpy()
+    if numbers.null_count() or len(times) == 0:
         return False
-    low, high = float(numbers.min()), float(numbers.max())
+    low, high = times.min(), times.max()
+    is_in_range = any(
+        _UNIX_TIMES[0] * unit <= low and high < _UNIX_TIMES[1] * unit for unit in (1, 1e3, 1e6)
+    )
+    # Serial numbers may start in the same range, but leave few gaps.
+    return is_in_range and bool(high - low >= 2 * len(times))
+
+
+def _are_serial(numbers: pl.Series) -> bool:
+    """Whether numbers are whole, nearly all distinct, and closely packed or equally long."""
+    distinct = numbers.unique().to_numpy()
+    if len(distinct) < max(ROWS_TO_JUDGE_IDS, 0.9 * len(numbers)):
+        return False
+    low, high = float(distinct.min()), float(distinct.max())
     is_equally_long = low >= 1e5 and len(f"{low:.0f}") == len(f"{high:.0f}")
-    return low >= 0 and (distinct.is_sorted() or high - low < 2 * len(numbers) or is_equally_long)
+    is_packed = high - low < 2 * len(distinct)
+    return low >= 0 and (is_packed or is_equally_long) and (numbers.floor() == numbers).all()

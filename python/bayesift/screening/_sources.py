@@ -150,7 +150,9 @@ def _from_pandas(column: Any) -> pl.Series:
     if is_plain or ("pyarrow" in sys.modules and column.dtype not in (object, "category")):
         return cast(pl.Series, pl.from_pandas(column))
     text = column.astype("string").to_numpy(dtype=object, na_value=None)
-    return pl.Series(text.tolist(), dtype=pl.String)
+    # As plain text, categories that are numbers would be taken for quantities.
+    is_coded = column.dtype == "category" and column.cat.categories.dtype.kind in "iuf"
+    return pl.Series(text.tolist(), dtype=pl.Categorical if is_coded else pl.String)
 
 
 def fold(name: str) -> str:

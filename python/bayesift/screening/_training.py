@@ -5,6 +5,7 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
 from bayesift._errors import InputError, warn
+from bayesift._layout import Bins
 from bayesift._scorer import Scorer
 from bayesift.classifiers._naive_bayes import NaiveBayes
 from bayesift.screening._calibration import fit_calibration
@@ -19,7 +20,13 @@ FEW_ACCOUNTS = 20
 def train(data: TrainingData, spec: Spec) -> tuple[Scorer, Evaluation]:
     features, is_fake = data.features, data.is_fake
     _check_class_sizes(int(is_fake.sum()), int((~is_fake).sum()))
-    layouts = {
+    # Left to itself, the model takes a number with two values for a pair of categories.
+    layouts: dict[str, str | Bins] = {
+        values.name: "binned"
+        for values in features
+        if values.dtype.is_float() and not values.is_in([0.0, 1.0]).all()
+    }
+    layouts |= {
         name: feature.layout
         for name, feature in (spec.features or {}).items()
         if feature.layout is not None and name in features.columns
