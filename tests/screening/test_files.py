@@ -84,6 +84,8 @@ def test_pandas_frames_score_like_polars_frames(accounts, screener):
         ("x,1,234,1,web,yes,,0", "line 203: there are 8 cells, but the header has 7"),
         ("x,1,1,yes,,0", "line 203: there are 6 cells, but the header has 7"),
         ('x,1,1,"web,yes,,0', "line 203: .*quotation mark"),
+        ('x,1,1,5" disk,yes,,0', "line 203: .*quote the cell and double the mark"),
+        ('x,1,1,web,yes,,0"', "line 203: .*quote the cell and double the mark"),
     ],
 )
 def test_a_bad_row_is_placed_and_nothing_is_written(accounts, screener, tmp_path, line, message):
@@ -110,6 +112,10 @@ def test_numbers_in_an_unread_spelling_are_not_taken_for_names(accounts, tmp_pat
         ("a.csv", b"x,fake\n", "is empty"),
         ("a.csv", b"x,fake\n\xe9,1\n", "not UTF-8"),
         ("a.csv", b"x,x,fake\n1,2,1\n", "more than one column is called 'x'"),
+        ("a.csv", b'x",fake\n1,0\n', "line 1: .*double the mark"),
+        ("a.csv", b"id,fake,posts\na,1,2\nb,0\nc,1\n,,\n", "line 3: there are 2 cells"),
+        ("a.csv", b'id,fake,posts\na,1,2\n\nb\n"","",""\n', "line 4: there are 1 cells"),
+        ("a.tsv", b"\t\nfake\tposts\n1\t2\n0\n", "line 4: there are 1 cells"),
         ("a.csv.gz", gzip.compress(b"x,fake\n" + b"1,0\n" * 99)[:-9], "damaged gzip"),
         ("a.csv.gz", b"x,fake\n", "Not a gzipped file"),
         ("a.parquet", b"x,fake\n1,0\n", "cannot read"),
@@ -170,3 +176,14 @@ def test_a_writer_that_fails_is_reported(accounts, screener, tmp_path):
     with pytest.raises(bs.InputError, match=r"cannot write .*out\.csv"):
         screener.score_file(nested, tmp_path / "out.csv", keep=["tags"])
     assert not list(tmp_path.iterdir())
+
+
+def test_only_a_flag_may_be_absent_from_every_line(accounts, screener, tmp_path):
+    unverified = accounts.filter(pl.col("verified").is_null())
+    path = save(tmp_path / "in.jsonl", sparse_json(unverified))
+    assert_frame_equal(screener.score(path), screener.score(unverified))
+    assert bs.Screener.train([accounts, path], id="account").held_out == (
+        bs.Screener.train([accounts, unverified], id="account").held_out
+    )
+    with pytest.raises(bs.InputError, match="column 'ratio' is missing"):
+        screener.score(save(path, sparse_json(accounts.drop("ratio"))))

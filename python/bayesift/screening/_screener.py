@@ -238,6 +238,9 @@ class Screener:
         self, sources: Sequence[Source], carried: Sequence[str], as_of: AsOf
     ) -> Iterator[_Scored]:
         preparation, day = self._preparation, parse_as_of(as_of) or self.as_of
+        flags = [name for name, reader in preparation.inputs.items() if reader == "flag"]
+        for source in sources:
+            source.allow_absent(flags)
         # Every source's columns are checked before any row is scored.
         streams = [source.batches([*preparation.inputs, *carried]) for source in sources]
         is_date_assumed = as_of is None and day is not None

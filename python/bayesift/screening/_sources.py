@@ -33,6 +33,9 @@ class Source(ABC):
     def estimated_rows(self) -> int | None:
         return None
 
+    def allow_absent(self, flags: Sequence[str]) -> None:  # noqa: B027
+        """In a format that omits blank cells, takes these columns as blank if no row has them."""
+
     def locate(self, row: int) -> str:
         """Where a person finds the row with this index."""
         return f"row {row + 1}"

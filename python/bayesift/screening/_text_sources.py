@@ -7,10 +7,11 @@ line number when something is wrong.
 import csv
 import gzip
 import json
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import IO, Any
 
@@ -86,28 +87,32 @@ class CsvSource(TextSource):
             skip_lines=self._lines_above,
             infer_schema=False,
         )
-        rows, blank_rows, may_be_short = 0, 0, False
+        rows, may_be_short = 0, False
         # Selecting columns in the scan would hide rows that have too many cells.
         for batch in stream(scan):
             rows += len(batch)
             if width > 1 and batch.to_series(-1).null_count():
-                blank_rows += len(batch) - len(batch := _without_blank_rows(batch))
+                batch = _without_blank_rows(batch)
                 may_be_short |= batch.to_series(-1).null_count() > 0
             yield batch.select(picking(positions, names))
         # polars pads a short row with blanks, though its cells may have shifted.
-        if may_be_short:
-            full_rows = self._count_separators() / (width - 1) - 1
-            if full_rows not in (rows, rows - blank_rows):
-                self._find_fault()
+        if may_be_short and not self._has_every_separator(rows):
+            self._find_fault()
 
-    def _count_separators(self) -> int:
-        count, quotes = 0, 0
-        with self._open("rb") as file:
+    def _has_every_separator(self, rows: int) -> bool:
+        """Whether the header and all `rows`, other than empty lines, are of full width."""
+        empty_line = re.compile(f"{self._line_end}(?=\r?{self._line_end})")
+        separators, quotes, lines = 0, 0, rows + 1
+        with self._open() as file:
+            for _ in range(self._lines_above):
+                file.readline()
             while chunk := file.read(CHUNK_BYTES):
-                parts = chunk.split(b'"')
-                count += b"".join(parts[quotes % 2 :: 2]).count(self._separator.encode())
+                parts = chunk.split('"')
+                unquoted = '"'.join(parts[quotes % 2 :: 2])
+                separators += unquoted.count(self._separator)
+                lines -= len(empty_line.findall(unquoted))
                 quotes += len(parts) - 1
-        return count
+        return separators == lines * (len(self._columns) - 1)
 
     def _find_fault(self) -> None:
         width = len(self._columns)
@@ -124,13 +129,20 @@ class CsvSource(TextSource):
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """The header and each row, with the line on which it starts."""
         with self._open() as file:
-            lines = islice(file, self._lines_above, None)
+            lines, as_written = tee(islice(file, self._lines_above, None))
             reader = csv.reader(lines, delimiter=self._separator, strict=True)
             line = self._lines_above + 1
             try:
                 for cells in reader:
+                    following = self._lines_above + reader.line_num + 1
+                    # Python takes a lone quotation mark literally, but polars loses its place.
+                    if "".join(islice(as_written, following - line)).count('"') % 2:
+                        raise InputError(
+                            f"{self.name}, line {line}: a cell that is not quoted has a quotation "
+                            'mark; quote the cell and double the mark, as in "5"" disk"'
+                        )
                     yield line, cells
-                    line = self._lines_above + reader.line_num + 1
+                    line = following
             except csv.Error as error:
                 raise InputError(
                     f"{self.name}, line {line}: {error}; is a quotation mark left open?"
@@ -166,6 +178,10 @@ class JsonLinesSource(TextSource):
         if not self._keys:
             raise InputError(f"{self.name} is empty")
         return list(self._keys)
+
+    def allow_absent(self, flags: Sequence[str]) -> None:
+        found = set(map(fold, self.columns(flags)))
+        self._keys.update(dict.fromkeys(name for name in flags if fold(name) not in found))
 
     def locate(self, row: int) -> str:
         return f"line {next(islice(self._records(), row, None))[0]}"

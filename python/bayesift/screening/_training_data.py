@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bayesift._errors import InputError, quoted
 from bayesift._table import check_distinct
-from bayesift.screening._inference import is_plain, why_constant, why_unusable
+from bayesift.screening._inference import infer_reader, is_plain, why_constant, why_unusable
 from bayesift.screening._planning import (
     Plan,
     columns_needed,
@@ -50,7 +50,7 @@ def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> Traini
         if fold(spec.label) in map(fold, names):
             raise InputError(f"the label {quoted(spec.label)} cannot also be used in a feature")
 
-    tables = [pl.concat(source.batches([spec.label, *names])) for source in sources]
+    tables = _read_tables(sources, [spec.label], names)
     columns = {name: _joined(tables, name) for name in names}
     with first.blamed():
         verdicts = Verdicts.learn(_joined(tables, spec.label), spec.positive)
@@ -77,6 +77,21 @@ def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> Traini
         features[list(plan.features)],
         np.concatenate(labels),
     )
+
+
+def _read_tables(
+    sources: Sequence[Source], roles: Sequence[str], names: Sequence[str]
+) -> list[pl.DataFrame]:
+    wanted = [*roles, *names]
+    first = pl.concat(sources[0].batches(wanted))
+    if len(sources) == 1:
+        return [first]
+    flags = [
+        name for name in names if is_plain(first[name]) and infer_reader(first[name]) == "flag"
+    ]
+    for source in sources[1:]:
+        source.allow_absent(flags)
+    return [first, *(pl.concat(source.batches(wanted)) for source in sources[1:])]
 
 
 def _joined(tables: Sequence[pl.DataFrame], name: str) -> pl.Series:
