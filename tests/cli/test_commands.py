@@ -64,6 +64,7 @@ def test_evaluate_gives_json_and_warns_of_training_data(run):
         ("train train.csv --label fak -o out", "'fak' is missing (did you mean 'fake'?)"),
         ("train word.csv -o out", "word.csv, line 10, column 'followers': 'many' is not a number"),
         ("score model.json word.csv -o out", "line 10, column 'followers': 'many'"),
+        ("train train.csv --id FAKE -o out", "the label 'fake' cannot also be the id"),
         ("train fakes.csv -o out", "one class only"),
         ("evaluate model.json fakes.csv", "one class only"),
         ("train empty.csv -o out", "empty.csv is empty"),

@@ -156,6 +156,22 @@ def test_figures_come_from_held_out_rows():
     assert bs.Screener.train(frame).score(frame)["probability"].is_between(0.3, 0.7).all()
 
 
+def test_an_account_listed_twice_is_held_out_whole():
+    random = np.random.default_rng(0)
+    noise = {f"c{column}": random.choice(list("abcdefghijklmnop"), 300) for column in range(40)}
+    frame = pl.DataFrame({**noise, "user_id": SCATTERED, "fake": random.integers(2, size=300)})
+    twice = [frame, frame.cast({"user_id": pl.String})]
+    assert bs.Screener.train(twice, id="user_id").held_out.roc_auc < 0.6
+    with pytest.warns(bs.BayesiftWarning, match="300 of the rows repeat.*'user_id'.*--id"):
+        bs.Screener.train(twice)
+
+
+@pytest.mark.parametrize("ids", [[None] * 300, [b"\xff%d" % row for row in ROWS]])
+def test_blank_or_binary_ids_tell_accounts_apart(accounts, screener, ids):
+    trained = bs.Screener.train(accounts.with_columns(account=pl.Series(ids)), id="account")
+    assert trained.held_out == screener.held_out
+
+
 def test_calibration_undoes_the_overconfidence_of_repeated_columns():
     def repeated(seed):
         copies = {f"client{copy}": pl.col("client") for copy in range(8)}

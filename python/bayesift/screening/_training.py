@@ -1,6 +1,7 @@
 """Fitting and calibrating a screener's model, with figures from held-out folds."""
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
@@ -19,7 +20,7 @@ FEW_ACCOUNTS = 20
 
 def train(data: TrainingData, spec: Spec) -> tuple[Scorer, Evaluation]:
     features, is_fake = data.features, data.is_fake
-    _check_class_sizes(int(is_fake.sum()), int((~is_fake).sum()))
+    folds = _folds(is_fake, data.first_rows)
     # Left to itself, the model takes a number with two values for a pair of categories.
     layouts: dict[str, str | Bins] = {
         values.name: "binned"
@@ -33,8 +34,6 @@ def train(data: TrainingData, spec: Spec) -> tuple[Scorer, Evaluation]:
     }
     model = NaiveBayes(layouts, alpha=spec.alpha, missing="state")
 
-    splitter = StratifiedKFold(min(FOLDS, *np.bincount(is_fake)), shuffle=True, random_state=0)
-    folds = list(splitter.split(is_fake, is_fake))
     scores = np.empty(len(is_fake))
     for kept, held in folds:
         scores[held] = (
@@ -52,8 +51,22 @@ def train(data: TrainingData, spec: Spec) -> tuple[Scorer, Evaluation]:
     return scorer.rescaled(*fit_calibration(scores, is_fake)), evaluate(calibrated, is_fake)
 
 
-def _check_class_sizes(fakes: int, reals: int) -> None:
+def _folds(
+    is_fake: NDArray[np.bool_], first_rows: NDArray[np.int64]
+) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """The rows kept and the rows held out. Accounts are dealt out, and their rows follow them."""
+    accounts = np.unique(first_rows)
+    labels = is_fake[accounts]
+    _check_class_sizes(int(labels.sum()), int((~labels).sum()), len(is_fake))
+    splitter = StratifiedKFold(min(FOLDS, *np.bincount(labels)), shuffle=True, random_state=0)
+    masks = (np.isin(first_rows, accounts[held]) for _, held in splitter.split(labels, labels))
+    return [(np.flatnonzero(~is_held), np.flatnonzero(is_held)) for is_held in masks]
+
+
+def _check_class_sizes(fakes: int, reals: int, rows: int) -> None:
     counts = f"the training data has {fakes:,} fake and {reals:,} real accounts"
+    if fakes + reals < rows:
+        counts += ", counting each id once"
     if min(fakes, reals) < 2:
         raise InputError(f"{counts}; holding some out needs at least 2 of each")
     if min(fakes, reals) < FEW_ACCOUNTS:

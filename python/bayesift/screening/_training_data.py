@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 
 from bayesift._errors import InputError, quoted
 from bayesift._table import check_distinct
-from bayesift.screening._inference import infer_reader, is_plain, why_constant, why_unusable
+from bayesift.screening._inference import (
+    LOOKS_LIKE_ID,
+    infer_reader,
+    is_plain,
+    why_constant,
+    why_unusable,
+)
 from bayesift.screening._planning import (
     Plan,
     columns_needed,
@@ -18,6 +24,7 @@ from bayesift.screening._planning import (
     plan_stated_features,
 )
 from bayesift.screening._preparation import AGE_SUFFIX, Preparation, placing_errors
+from bayesift.screening._repeats import first_rows, warn_of_repeats
 from bayesift.screening._sources import Source, fold
 from bayesift.screening._spec import Spec
 from bayesift.screening._verdicts import Verdicts
@@ -31,6 +38,8 @@ class TrainingData:
     inputs: pl.DataFrame
     features: pl.DataFrame
     is_fake: NDArray[np.bool_]
+    # For each row, the index of the first row of the same account.
+    first_rows: NDArray[np.int64]
 
 
 def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> TrainingData:
@@ -39,6 +48,8 @@ def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> Traini
     header = first.columns()
     roles = [spec.label] if spec.id is None else [spec.label, spec.id]
     taken = first.require(roles)
+    if len(set(taken)) < len(roles):
+        raise InputError(f"the label {quoted(spec.label)} cannot also be the id")
     if spec.features is None:
         names = [name for position, name in enumerate(header) if name and position not in taken]
         with first.blamed():
@@ -50,7 +61,7 @@ def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> Traini
         if fold(spec.label) in map(fold, names):
             raise InputError(f"the label {quoted(spec.label)} cannot also be used in a feature")
 
-    tables = _read_tables(sources, [spec.label], names)
+    tables = _read_tables(sources, roles, names)
     columns = {name: _joined(tables, name) for name in names}
     with first.blamed():
         verdicts = Verdicts.learn(_joined(tables, spec.label), spec.positive)
@@ -69,6 +80,10 @@ def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> Traini
     inputs = pl.concat(parts)
     features = plan.preparation(as_of).derive(inputs, as_of)
     _leave_out_unusable(plan, features, is_stated=spec.features is not None)
+    if spec.id is None:
+        warn_of_repeats(
+            inputs, [name for name, why in plan.left_out.items() if why == LOOKS_LIKE_ID]
+        )
     return TrainingData(
         plan.preparation(as_of),
         verdicts,
@@ -76,6 +91,9 @@ def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> Traini
         inputs[list(plan.inputs)],
         features[list(plan.features)],
         np.concatenate(labels),
+        np.arange(len(inputs))
+        if spec.id is None
+        else first_rows([table[spec.id] for table in tables]),
     )
 
 
