@@ -63,6 +63,7 @@ def test_evaluate_gives_json_and_warns_of_training_data(run):
         ("score model.json new.csv --keep nope -o out", "column 'nope' is missing"),
         ("train train.csv --label fak -o out", "'fak' is missing (did you mean 'fake'?)"),
         ("train word.csv -o out", "word.csv, line 10, column 'followers': 'many' is not a number"),
+        ("train word.csv -o out", 'kind = "categorical"'),
         ("score model.json word.csv -o out", "line 10, column 'followers': 'many'"),
         ("train train.csv --id FAKE -o out", "the label 'fake' cannot also be the id"),
         ("train fakes.csv -o out", "one class only"),
@@ -100,6 +101,16 @@ def test_bad_input_gives_one_message_and_writes_nothing(run, command, message):
     assert err.count("\n") == 1
     assert message in err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("command", ["score", "evaluate"])
+def test_a_full_standard_output_gives_one_message(run, command):
+    with Path("/dev/full").open("w") as full:
+        words = [sys.executable, "-m", "bayesift", command, "model.json", "new.csv"]
+        done = subprocess.run(words, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 2
+    assert done.stderr == "error: cannot write to standard output: No space left on device\n"
 
 
 def test_a_column_name_cannot_steer_the_terminal(run):

@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -67,6 +68,43 @@ def test_every_way_of_saving_gives_the_clean_result(accounts, screener, tmp_path
 def test_headers_match_whatever_their_case(accounts, screener):
     shouted = accounts.rename(lambda name: f" {name.upper()}")
     assert_frame_equal(screener.score(shouted), screener.score(accounts))
+    expected = screener.score_one(accounts.row(0, named=True))
+    assert screener.score_one(shouted.row(0, named=True)) == expected
+    assert screener.score_one(shouted.to_pandas().iloc[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("account", "message"),
+    [
+        ([{"ratio": 1}], "a mapping from column to value, not list"),
+        (None, "not NoneType"),
+        ({"Ratio": 1, 2: 3}, "'followers', 'client', 'avatar', 'verified' are missing"),
+    ],
+)
+def test_a_lone_account_must_name_every_column(screener, account, message):
+    with pytest.raises(bs.InputError, match=message):
+        screener.score_one(account)
+
+
+def test_a_name_like_a_pattern_is_refused_only_where_it_is_used(accounts, screener, tmp_path):
+    odd = accounts.select(pl.col("ratio").alias("^a$"), pl.exclude("verified"), "verified")
+    path = save(tmp_path / "in.csv", odd.write_csv())
+    assert_frame_equal(screener.score(path), screener.score(accounts))
+    with pytest.raises(bs.InputError, match=r"'\^a\$' for a pattern"):
+        bs.Screener.train(path)
+
+
+def test_types_that_only_pandas_has_are_read_or_left_out(accounts, screener, tmp_path):
+    frame = accounts.to_pandas().assign(
+        month=pd.period_range("2020-01", periods=3, freq="M").repeat(100),
+        band=pd.interval_range(0, 3).repeat(100),
+    )
+    sparse = frame.astype({"followers": "Sparse[int]", "verified": "Sparse[float]"})
+    assert_frame_equal(screener.score(sparse), screener.score(accounts))
+    assert bs.Screener.train(sparse).features == (*screener.features, "month", "band")
+    frame.to_parquet(tmp_path / "in.parquet")
+    left_out = bs.Screener.train(tmp_path / "in.parquet", id="account").left_out
+    assert list(left_out) == ["month", "band"]
 
 
 def test_pandas_frames_score_like_polars_frames(accounts, screener):

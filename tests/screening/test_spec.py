@@ -72,6 +72,8 @@ def test_todays_date_is_never_assumed(raw_accounts, spec):
     later = raw_accounts[:1].with_columns(created_at=date(2011, 1, 1))
     with pytest.warns(bs.BayesiftWarning, match="dates after 2010-01-01.*--as-of"):
         screener.score(later)
+    with pytest.warns(bs.BayesiftWarning, match="dates after 2010-01-01.*--as-of"):
+        screener.score_one(later.row(0, named=True))
     moved = screener.score(later, as_of=date(2011, 1, 1) + timedelta(100))
     assert moved.equals(screener.score(raw_accounts[:1]))
 
@@ -108,6 +110,9 @@ def test_expressions_see_numbers_truths_and_text(accounts):
         ({"expr": "ratio * EXTRACT(year FROM current_date)"}, "reads the clock"),
         ({"expr": "ratio +"}, r"feature 'x' = 'ratio \+' cannot be used"),
         ({"expr": "client * 2"}, "cannot be used"),
+        ({"expr": "avatar = 'no'"}, "boolean here, not text"),
+        ({"expr": "ratio > 1 OR 'Yes' <> avatar"}, "boolean here, not text"),
+        ({"expr": "CASE avatar WHEN 'no' THEN 1 ELSE 0 END"}, "boolean here, not text"),
         ({"expr": "folowers / 2"}, "did you mean 'followers'"),
         ({"expr": "fake + ratio"}, "label 'fake' cannot also be used"),
         ({"expr": "ratio", "bins": ["< 2", "< 1"]}, "must increase"),

@@ -1,5 +1,6 @@
 """The `bayesift` command. Results go to standard output, notices to standard error."""
 
+import os
 import sys
 import warnings
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 
 import bayesift
-from bayesift._errors import BayesiftError, BayesiftWarning
+from bayesift._errors import BayesiftError, BayesiftWarning, InputError
 from bayesift.cli._demo import demo
 from bayesift.cli._evaluate import evaluate
 from bayesift.cli._output import notice
@@ -38,12 +39,25 @@ def _options(
     """Screen accounts for fakes: train on checked accounts, then score the rest."""
 
 
+def _run() -> None:
+    try:
+        try:
+            _app(prog_name="bayesift")
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        # What is still buffered would fail again, at the latest when Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        subject = error.filename or "cannot write to standard output"
+        raise InputError(f"{subject}: {error.strerror}") from error
+
+
 def main() -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("always", BayesiftWarning)
         warnings.showwarning = lambda message, *_, **__: notice(f"warning: {message}")
         try:
-            _app(prog_name="bayesift")
+            _run()
         except BayesiftError as error:
             notice(f"error: {error}")
             sys.exit(BAD_INPUT)

@@ -54,7 +54,7 @@ class BadCell(InputError):
 
     def __init__(self, column: str, row: int, value: object, complaint: str) -> None:
         super().__init__(f"column {quoted(column)}: {quoted(value)} {complaint}")
-        self.row = row
+        self.column, self.row = column, row
 
 
 class Reader(ABC):
@@ -193,8 +193,13 @@ READERS: dict[str, Reader] = {
 }
 
 
+def has_text(dtype: pl.DataType) -> bool:
+    is_opaque = isinstance(dtype, pl.Object | pl.Duration | pl.Binary | pl.BaseExtension)
+    return not (dtype.is_nested() or is_opaque)
+
+
 def as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
+    if not has_text(column.dtype):
         raise InputError(f"column {quoted(column.name)} holds {column.dtype}, not plain values")
     return column.cast(pl.String)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 import polars as pl
 
@@ -36,11 +37,27 @@ def evaluate(feature: str, sql: str, columns: pl.DataFrame) -> pl.Series:
         if not is_row_wise or expression.meta.is_scalar(schema=columns.schema):
             raise _refusal(feature, sql, "it must give each row a value from that row alone")
         values = columns.select(expression).to_series().alias(feature)
+        if _compares_truth_with_text(sql, tuple(columns.schema.items())):
+            cause = "a yes-or-no column is a boolean here, not text; write x or NOT x, not x = 'no'"
+            raise _refusal(feature, sql, cause)
     if values.dtype.is_numeric() or values.dtype == pl.Boolean:
         return values.cast(pl.Float64).fill_nan(None)
     if values.dtype != pl.String or len(values) != len(columns):
         raise _refusal(feature, sql, f"it gives {values.dtype}, not a number, truth or text")
     return values
+
+
+@lru_cache
+def _compares_truth_with_text(sql: str, schema: tuple[tuple[str, pl.DataType], ...]) -> bool:
+    """polars would spell the truth as "true" or "false", which never equals 'yes' or 'no'."""
+    scope, pending = pl.LazyFrame(schema=schema), [pl.sql_expr(sql)]
+    while pending:
+        operands = pending.pop().meta.pop()
+        dtypes = [scope.select(operand).collect_schema().dtypes()[0] for operand in operands]
+        if dtypes in ([pl.Boolean, pl.String], [pl.String, pl.Boolean]):
+            return True
+        pending += operands
+    return False
 
 
 @contextmanager

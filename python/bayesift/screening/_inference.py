@@ -9,6 +9,7 @@ from bayesift.screening._cells import (
     MORE_BLANKS,
     TIME_OF_DAY,
     as_text,
+    has_text,
     parse_dates,
     tidy,
     truths,
@@ -42,8 +43,7 @@ _CODE = r"^(0\d+|\d{16,})$"
 
 
 def is_plain(column: pl.Series) -> bool:
-    dtype = column.dtype
-    return not (dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration, pl.Time))
+    return has_text(column.dtype) and column.dtype != pl.Time
 
 
 def infer_reader(column: pl.Series) -> str:

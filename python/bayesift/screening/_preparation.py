@@ -9,11 +9,11 @@ from typing import Any, Self, TypeAlias
 import polars as pl
 
 from bayesift._errors import InputError, quoted
-from bayesift._table import lacking
+from bayesift._table import is_instance
 from bayesift._types import Json
 from bayesift.screening import _expressions
 from bayesift.screening._cells import READERS, BadCell
-from bayesift.screening._sources import Source
+from bayesift.screening._sources import Source, find_columns
 
 AGE_SUFFIX = "_days"
 AsOf: TypeAlias = str | date | None
@@ -52,14 +52,29 @@ class Preparation:
                     columns[name] = _expressions.evaluate(name, sql, scope)
         return pl.DataFrame({name: columns[name] for name in self.features})
 
-    def features_of(self, account: Mapping[str, Any], as_of: date | None) -> list[Any]:
-        """One account's features. polars is used only if a feature is an expression."""
-        if absent := [name for name in self.inputs if name not in account]:
-            raise InputError(f"{lacking(absent, set(account.keys()))}; None means blank")
-        values = {
+    def read_one(self, account: Mapping[str, Any]) -> dict[str, Any]:
+        if not (isinstance(account, Mapping) or is_instance(account, "pandas", "Series")):
+            raise InputError(
+                f"an account is a mapping from column to value, not {type(account).__name__}"
+            )
+        if any(name not in account for name in self.inputs):
+            account = self._renamed(account)
+        return {
             name: READERS[reader].read_one(name, account[name])
             for name, reader in self.inputs.items()
         }
+
+    def _renamed(self, account: Mapping[str, Any]) -> dict[str, Any]:
+        keys, names = list(account.keys()), list(self.inputs)
+        try:
+            positions = find_columns([str(key) for key in keys], names)
+        except InputError as error:
+            raise InputError(f"the account: {error}; None means blank") from None
+        return {name: account[keys[at]] for name, at in zip(names, positions, strict=True)}
+
+    def derive_one(self, inputs: Mapping[str, Any], as_of: date | None) -> list[Any]:
+        """One account's features. polars is used only if a feature is an expression."""
+        values = dict(inputs)
         if any(self.features.values()):
             schema = {name: _DTYPES.get(kind, pl.Float64) for name, kind in self.inputs.items()}
             return list(self.derive(pl.DataFrame([values], schema=schema), as_of).row(0))

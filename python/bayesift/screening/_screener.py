@@ -150,7 +150,12 @@ class Screener:
 
     def score_one(self, account: Mapping[str, Any], *, as_of: AsOf = None) -> Score:
         """Score one account, given as a mapping from column to value."""
-        features = self._preparation.features_of(account, parse_as_of(as_of) or self.as_of)
+        inputs, day = self._preparation.read_one(account), parse_as_of(as_of) or self.as_of
+        if as_of is None and day is not None:
+            late = [name for name, cell in inputs.items() if isinstance(cell, date) and cell > day]
+            if late:
+                _warn_of_late_dates("the account", late, day)
+        features = self._preparation.derive_one(inputs, day)
         (log_odds,) = self._scorer.native.score_one(features, "sums").tolist()
         return Score(float(probability(log_odds)), log_odds, is_flagged(log_odds))
 
@@ -252,10 +257,7 @@ class Screener:
                     features = preparation.derive(inputs, day)
                 if is_date_assumed and (late := _dates_after(inputs, day)):
                     is_date_assumed = False
-                    warn(
-                        f"{source.name}: {listing(late)} has dates after {day}, the as-of date of "
-                        "training, so those ages are negative; give --as-of (as_of= in Python)"
-                    )
+                    _warn_of_late_dates(source.name, late, day)
                 table = self._scorer.columns.borrow(features, "Screener")
                 yield _Scored(source, first_row, batch, inputs, self._scorer.scores(table))
                 first_row += len(batch)
@@ -263,6 +265,13 @@ class Screener:
 
 def _dates_after(inputs: pl.DataFrame, day: date | None) -> list[str]:
     return [column.name for column in inputs if column.dtype == pl.Date and (column > day).any()]
+
+
+def _warn_of_late_dates(origin: str, columns: Sequence[str], day: date | None) -> None:
+    warn(
+        f"{origin}: {listing(columns)} has dates after {day}, the as-of date of training, so "
+        "those ages are negative; give --as-of (as_of= in Python)"
+    )
 
 
 def _check_carried(names: Sequence[str], *, numbers_rows: bool = False) -> None:

@@ -12,9 +12,11 @@ import polars as pl
 
 from bayesift._errors import InputError, listing
 from bayesift._files import reading
-from bayesift._table import check_distinct, lacking
+from bayesift._table import check_distinct, is_instance, lacking
 
 BATCH_ROWS = 100_000
+# pandas types that polars lacks, or that may hold anything.
+_READ_AS_TEXT = ("object", "category", "period", "interval", "complex", "float128")
 
 
 class Source(ABC):
@@ -41,22 +43,10 @@ class Source(ABC):
         return f"row {row + 1}"
 
     def require(self, wanted: Sequence[str]) -> list[int]:
-        """The positions of columns, by exact name or else regardless of case and outer spaces."""
+        """The positions of the `wanted` columns."""
         columns = self.columns(wanted)
-        folded = [fold(name) for name in columns]
-        positions, absent = [], []
         with self.blamed():
-            for name in wanted:
-                names, key = (columns, name) if name in columns else (folded, fold(name))
-                if key in names:
-                    check_distinct([other for other in names if other == key])
-                    positions.append(names.index(key))
-                else:
-                    absent.append(name)
-            if absent:
-                header = "" if positions else f"; its header is {listing(columns, 4)}"
-                raise InputError(lacking(absent, set(columns) - set(wanted)) + header)
-        return positions
+            return find_columns(columns, wanted)
 
     def batches(self, wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
         """The `wanted` columns, under those names."""
@@ -149,13 +139,32 @@ class FrameSource(Source):
 
 
 def _from_pandas(column: Any) -> pl.Series:
+    if is_instance(column.dtype, "pandas", "SparseDtype"):
+        column = column.sparse.to_dense()
     is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM"
-    if is_plain or ("pyarrow" in sys.modules and column.dtype not in (object, "category")):
+    if not column.dtype.name.startswith(_READ_AS_TEXT) and (is_plain or "pyarrow" in sys.modules):
         return cast(pl.Series, pl.from_pandas(column))
     text = column.astype("string").to_numpy(dtype=object, na_value=None)
     # As plain text, categories that are numbers would be taken for quantities.
     is_coded = column.dtype == "category" and column.cat.categories.dtype.kind in "iuf"
     return pl.Series(text.tolist(), dtype=pl.Categorical if is_coded else pl.String)
+
+
+def find_columns(columns: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """The positions of columns, by exact name or else regardless of case and outer spaces."""
+    folded = [fold(name) for name in columns]
+    positions, absent = [], []
+    for name in wanted:
+        names, key = (columns, name) if name in columns else (folded, fold(name))
+        if key in names:
+            check_distinct([other for other in names if other == key])
+            positions.append(names.index(key))
+        else:
+            absent.append(name)
+    if absent:
+        header = f"; its header is {listing(columns, 4)}" if columns and not positions else ""
+        raise InputError(lacking(absent, set(columns) - set(wanted)) + header)
+    return positions
 
 
 def fold(name: str) -> str:

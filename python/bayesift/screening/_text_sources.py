@@ -150,7 +150,7 @@ class CsvSource(TextSource):
 
 
 def _without_blank_rows(batch: pl.DataFrame) -> pl.DataFrame:
-    if (batch.to_series(0).str.strip_chars().fill_null("") != "").all():
+    if (batch.to_series(0).alias("first").str.strip_chars().fill_null("") != "").all():
         return batch
     return batch.filter(pl.any_horizontal(pl.all().str.strip_chars().fill_null("") != ""))
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bayesift._errors import InputError, quoted
 from bayesift._table import check_distinct
+from bayesift.screening._cells import BadCell
 from bayesift.screening._inference import (
     LOOKS_LIKE_ID,
     infer_reader,
@@ -61,6 +62,8 @@ def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> Traini
         if fold(spec.label) in map(fold, names):
             raise InputError(f"the label {quoted(spec.label)} cannot also be used in a feature")
 
+    _check_names([spec.label, *names, *(spec.features or ())])
+
     tables = _read_tables(sources, roles, names)
     columns = {name: _joined(tables, name) for name in names}
     with first.blamed():
@@ -76,7 +79,7 @@ def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> Traini
     for source, table in zip(sources, tables, strict=True):
         with placing_errors(source):
             labels.append(verdicts.read(table))
-            parts.append(plan.preparation(as_of).read(table))
+            parts.append(_read_inputs(plan.preparation(as_of), table))
     inputs = pl.concat(parts)
     features = plan.preparation(as_of).derive(inputs, as_of)
     _leave_out_unusable(plan, features, is_stated=spec.features is not None)
@@ -110,6 +113,21 @@ def _read_tables(
     for source in sources[1:]:
         source.allow_absent(flags)
     return [first, *(pl.concat(source.batches(wanted)) for source in sources[1:])]
+
+
+def _read_inputs(preparation: Preparation, table: pl.DataFrame) -> pl.DataFrame:
+    try:
+        return preparation.read(table)
+    except BadCell as error:
+        if preparation.inputs[error.column] == "number":
+            error.args = (f'{error}; if these are names, say kind = "categorical" in a spec',)
+        raise
+
+
+def _check_names(names: Sequence[str]) -> None:
+    for name in names:
+        if name.startswith("^") and name.endswith("$"):
+            raise InputError(f"polars takes the name {quoted(name)} for a pattern; rename it")
 
 
 def _joined(tables: Sequence[pl.DataFrame], name: str) -> pl.Series:
