@@ -37,6 +37,7 @@ SAVED = {
     "windows.csv": lambda a: a.write_csv(include_bom=True, line_terminator="\r\n"),
     "old-mac.csv": lambda a: a.write_csv(line_terminator="\r"),
     "blank-rows.csv": lambda a: "\n" + a.write_csv().replace("\n", "\n\n,,,,,,\n", 5) + " \n",
+    "quoted-blank-row.csv": lambda a: a.write_csv(null_value='""') + ",".join(['""'] * 7),
     "reordered.csv": lambda a: a.select(a.columns[::-1]).write_csv(),
     "null-words.csv": lambda a: a.write_csv(null_value="NULL"),
     "spaces.csv": lambda a: respelt(
@@ -92,6 +93,11 @@ def test_a_name_like_a_pattern_is_refused_only_where_it_is_used(accounts, screen
     assert_frame_equal(screener.score(path), screener.score(accounts))
     with pytest.raises(bs.InputError, match=r"'\^a\$' for a pattern"):
         bs.Screener.train(path)
+
+
+def test_bytes_that_are_not_text_are_refused(accounts):
+    with pytest.raises(bs.InputError, match="column 'token' holds bytes"):
+        bs.Screener.train(accounts.to_pandas().assign(token=b"\xff"))
 
 
 def test_types_that_only_pandas_has_are_read_or_left_out(accounts, screener, tmp_path):

@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from bayesift._errors import InputError, listing
+from bayesift._errors import InputError, listing, quoted
 from bayesift._files import reading
 from bayesift._table import check_distinct, is_instance, lacking
 
@@ -144,7 +144,10 @@ def _from_pandas(column: Any) -> pl.Series:
     is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM"
     if not column.dtype.name.startswith(_READ_AS_TEXT) and (is_plain or "pyarrow" in sys.modules):
         return cast(pl.Series, pl.from_pandas(column))
-    text = column.astype("string").to_numpy(dtype=object, na_value=None)
+    try:
+        text = column.astype("string").to_numpy(dtype=object, na_value=None)
+    except UnicodeDecodeError:
+        raise InputError(f"column {quoted(column.name)} holds bytes that are not UTF-8") from None
     # As plain text, categories that are numbers would be taken for quantities.
     is_coded = column.dtype == "category" and column.cat.categories.dtype.kind in "iuf"
     return pl.Series(text.tolist(), dtype=pl.Categorical if is_coded else pl.String)

@@ -91,7 +91,7 @@ class CsvSource(TextSource):
         # Selecting columns in the scan would hide rows that have too many cells.
         for batch in stream(scan):
             rows += len(batch)
-            if width > 1 and batch.to_series(-1).null_count():
+            if width > 1 and (batch.to_series(-1).alias("last").fill_null("") == "").any():
                 batch = _without_blank_rows(batch)
                 may_be_short |= batch.to_series(-1).null_count() > 0
             yield batch.select(picking(positions, names))
