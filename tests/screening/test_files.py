@@ -3,6 +3,7 @@
 import gzip
 import json
 
+import pandas as pd
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -36,6 +37,7 @@ SAVED = {
     "windows.csv": lambda a: a.write_csv(include_bom=True, line_terminator="\r\n"),
     "old-mac.csv": lambda a: a.write_csv(line_terminator="\r"),
     "blank-rows.csv": lambda a: "\n" + a.write_csv().replace("\n", "\n\n,,,,,,\n", 5) + " \n",
+    "quoted-blank-row.csv": lambda a: a.write_csv(null_value='""') + ",".join(['""'] * 7),
     "reordered.csv": lambda a: a.select(a.columns[::-1]).write_csv(),
     "null-words.csv": lambda a: a.write_csv(null_value="NULL"),
     "spaces.csv": lambda a: respelt(
@@ -67,6 +69,48 @@ def test_every_way_of_saving_gives_the_clean_result(accounts, screener, tmp_path
 def test_headers_match_whatever_their_case(accounts, screener):
     shouted = accounts.rename(lambda name: f" {name.upper()}")
     assert_frame_equal(screener.score(shouted), screener.score(accounts))
+    expected = screener.score_one(accounts.row(0, named=True))
+    assert screener.score_one(shouted.row(0, named=True)) == expected
+    assert screener.score_one(shouted.to_pandas().iloc[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("account", "message"),
+    [
+        ([{"ratio": 1}], "a mapping from column to value, not list"),
+        (None, "not NoneType"),
+        ({"Ratio": 1, 2: 3}, "'followers', 'client', 'avatar', 'verified' are missing"),
+    ],
+)
+def test_a_lone_account_must_name_every_column(screener, account, message):
+    with pytest.raises(bs.InputError, match=message):
+        screener.score_one(account)
+
+
+def test_a_name_like_a_pattern_is_refused_only_where_it_is_used(accounts, screener, tmp_path):
+    odd = accounts.select(pl.col("ratio").alias("^a$"), pl.exclude("verified"), "verified")
+    path = save(tmp_path / "in.csv", odd.write_csv())
+    assert_frame_equal(screener.score(path), screener.score(accounts))
+    with pytest.raises(bs.InputError, match=r"'\^a\$' for a pattern"):
+        bs.Screener.train(path)
+
+
+def test_bytes_that_are_not_text_are_refused(accounts):
+    with pytest.raises(bs.InputError, match="column 'token' holds bytes"):
+        bs.Screener.train(accounts.to_pandas().assign(token=b"\xff"))
+
+
+def test_types_that_only_pandas_has_are_read_or_left_out(accounts, screener, tmp_path):
+    frame = accounts.to_pandas().assign(
+        month=pd.period_range("2020-01", periods=3, freq="M").repeat(100),
+        band=pd.interval_range(0, 3).repeat(100),
+    )
+    sparse = frame.astype({"followers": "Sparse[int]", "verified": "Sparse[float]"})
+    assert_frame_equal(screener.score(sparse), screener.score(accounts))
+    assert bs.Screener.train(sparse).features == (*screener.features, "month", "band")
+    frame.to_parquet(tmp_path / "in.parquet")
+    left_out = bs.Screener.train(tmp_path / "in.parquet", id="account").left_out
+    assert list(left_out) == ["month", "band"]
 
 
 def test_pandas_frames_score_like_polars_frames(accounts, screener):
@@ -84,6 +128,8 @@ def test_pandas_frames_score_like_polars_frames(accounts, screener):
         ("x,1,234,1,web,yes,,0", "line 203: there are 8 cells, but the header has 7"),
         ("x,1,1,yes,,0", "line 203: there are 6 cells, but the header has 7"),
         ('x,1,1,"web,yes,,0', "line 203: .*quotation mark"),
+        ('x,1,1,5" disk,yes,,0', "line 203: .*quote the cell and double the mark"),
+        ('x,1,1,web,yes,,0"', "line 203: .*quote the cell and double the mark"),
     ],
 )
 def test_a_bad_row_is_placed_and_nothing_is_written(accounts, screener, tmp_path, line, message):
@@ -110,6 +156,10 @@ def test_numbers_in_an_unread_spelling_are_not_taken_for_names(accounts, tmp_pat
         ("a.csv", b"x,fake\n", "is empty"),
         ("a.csv", b"x,fake\n\xe9,1\n", "not UTF-8"),
         ("a.csv", b"x,x,fake\n1,2,1\n", "more than one column is called 'x'"),
+        ("a.csv", b'x",fake\n1,0\n', "line 1: .*double the mark"),
+        ("a.csv", b"id,fake,posts\na,1,2\nb,0\nc,1\n,,\n", "line 3: there are 2 cells"),
+        ("a.csv", b'id,fake,posts\na,1,2\n\nb\n"","",""\n', "line 4: there are 1 cells"),
+        ("a.tsv", b"\t\nfake\tposts\n1\t2\n0\n", "line 4: there are 1 cells"),
         ("a.csv.gz", gzip.compress(b"x,fake\n" + b"1,0\n" * 99)[:-9], "damaged gzip"),
         ("a.csv.gz", b"x,fake\n", "Not a gzipped file"),
         ("a.parquet", b"x,fake\n1,0\n", "cannot read"),
@@ -170,3 +220,14 @@ def test_a_writer_that_fails_is_reported(accounts, screener, tmp_path):
     with pytest.raises(bs.InputError, match=r"cannot write .*out\.csv"):
         screener.score_file(nested, tmp_path / "out.csv", keep=["tags"])
     assert not list(tmp_path.iterdir())
+
+
+def test_only_a_flag_may_be_absent_from_every_line(accounts, screener, tmp_path):
+    unverified = accounts.filter(pl.col("verified").is_null())
+    path = save(tmp_path / "in.jsonl", sparse_json(unverified))
+    assert_frame_equal(screener.score(path), screener.score(unverified))
+    assert bs.Screener.train([accounts, path], id="account").held_out == (
+        bs.Screener.train([accounts, unverified], id="account").held_out
+    )
+    with pytest.raises(bs.InputError, match="column 'ratio' is missing"):
+        screener.score(save(path, sparse_json(accounts.drop("ratio"))))
