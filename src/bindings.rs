@@ -2,8 +2,10 @@
 
 mod cells;
 mod columns;
+mod formats;
 mod linear;
 mod moments;
+mod network;
 mod runtime;
 mod score;
 mod stats;
@@ -13,15 +15,21 @@ mod _core {
     #[pymodule_export]
     use super::columns::PyTable;
     #[pymodule_export]
+    use super::formats::{read_bif, read_net};
+    #[pymodule_export]
     use super::linear::{PyLinearScorer, sum_by_class};
     #[pymodule_export]
     use super::moments::moments;
+    #[pymodule_export]
+    use super::network::PyNetwork;
     #[pymodule_export]
     use super::runtime::set_threads;
     #[pymodule_export]
     use super::score::PyScorer;
     #[pymodule_export]
-    use super::stats::{PyEncoder, code_extents, count, find_categories, learn_edges};
+    use super::stats::{
+        PyEncoder, code_extents, count, factorize, find_categories, learn_edges, recode,
+    };
 
     #[pymodule_export]
     const MISSING: u32 = crate::stats::MISSING;
@@ -29,4 +37,6 @@ mod _core {
     const UNSEEN: u32 = crate::stats::UNSEEN;
     #[pymodule_export]
     const FIRST_VALUE: u32 = crate::stats::FIRST_VALUE;
+    #[pymodule_export]
+    const NO_CODE: u16 = crate::stats::NO_CODE;
 }

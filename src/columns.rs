@@ -50,6 +50,10 @@ impl Column {
         self.starts[self.chunks.len()]
     }
 
+    pub fn chunks(&self) -> &[Chunk] {
+        &self.chunks
+    }
+
     /// Whether the values are stored as numbers, rather than as text or as declared categories.
     pub fn is_numeric(&self) -> bool {
         self.chunks.iter().all(Chunk::is_numeric)

@@ -23,6 +23,23 @@ pub enum Error {
         MAX_CELLS >> 27
     )]
     TooLarge { what: &'static str, cells: usize },
+    #[error(
+        "the query needs at least {} for tables of up to {} cells, which is over max_memory ({}); \
+         raise max_memory, observe more nodes, or estimate the answer from a sample",
+        size(*.bytes), count(*.largest), size(*.budget)
+    )]
+    OverBudget {
+        bytes: f64,
+        largest: f64,
+        budget: f64,
+    },
+    #[error("the system cannot supply {}; lower max_memory", size(*.0))]
+    OutOfMemory(f64),
+    #[error("{} probability zero under the network{}", match .0 {
+        Some(row) => format!("the evidence in row {row} has"),
+        None => "the evidence has".into(),
+    }, if .0.is_some() { "; impossible='nan' marks such rows instead" } else { "" })]
+    Impossible(Option<usize>),
     #[error("{0}")]
     Invalid(String),
     #[error("interrupted")]
@@ -58,6 +75,14 @@ impl Error {
         )
     }
 
+    pub fn over_budget(bytes: f64, largest: f64, budget: f64) -> Self {
+        Self::OverBudget {
+            bytes,
+            largest,
+            budget,
+        }
+    }
+
     fn cell(column: &str, row: usize, value: &impl ToString, complaint: &'static str) -> Self {
         Self::Cell {
             column: column.into(),
@@ -65,6 +90,20 @@ impl Error {
             value: value.to_string(),
             complaint,
         }
+    }
+}
+
+fn size(bytes: f64) -> String {
+    let power = (bytes.max(1.0).log2() as usize / 10).min(5);
+    let unit = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"][power];
+    format!("{} {unit}", count(bytes / (1u64 << (10 * power)) as f64))
+}
+
+fn count(number: f64) -> String {
+    if number < 1e6 {
+        format!("{}", (number * 10.0).round() / 10.0)
+    } else {
+        format!("{number:.1e}")
     }
 }
 

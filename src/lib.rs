@@ -2,8 +2,12 @@
 
 pub mod columns;
 pub mod error;
+pub mod formats;
+pub mod memory;
+pub mod network;
 pub mod parallel;
 pub mod product;
+pub mod random;
 pub mod score;
 pub mod simd;
 pub mod stats;

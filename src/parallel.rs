@@ -8,11 +8,9 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
-use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const POISONED: &str = "another worker panicked";
 
 /// How many threads a kernel may use, and how it learns that it should stop.
@@ -29,7 +27,7 @@ impl<'a> Workers<'a> {
         }
     }
 
-    /// `interrupted` is asked now and then, always on the calling thread.
+    /// `interrupted` is asked between jobs, always on the calling thread.
     pub fn polling(threads: usize, interrupted: &'a dyn Fn() -> bool) -> Self {
         Self {
             threads,
@@ -43,8 +41,18 @@ impl<'a> Workers<'a> {
 
     /// The same, on the calling thread alone if the work is too small to repay starting others.
     pub fn for_cells(&self, cells: usize) -> Self {
-        let threads = if cells < 1 << 13 { 1 } else { self.threads };
-        Self { threads, ..*self }
+        self.at_most(if cells < 1 << 13 { 1 } else { usize::MAX })
+    }
+
+    pub fn at_most(&self, threads: usize) -> Self {
+        Self {
+            threads: threads.min(self.threads),
+            ..*self
+        }
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        (self.interrupted)()
     }
 
     pub fn for_each<J: Send>(
@@ -95,14 +103,10 @@ impl<'a> Workers<'a> {
                 // If the system refuses a thread, those that it granted take its jobs.
                 let _ = thread::Builder::new().spawn_scoped(scope, || while run_next() {});
             }
-            let mut polled = Instant::now();
             while run_next() {
-                if polled.elapsed() >= POLL_INTERVAL {
-                    if (self.interrupted)() {
-                        stopped.store(true, Relaxed);
-                        return Err(Error::Interrupted);
-                    }
-                    polled = Instant::now();
+                if self.is_interrupted() {
+                    stopped.store(true, Relaxed);
+                    return Err(Error::Interrupted);
                 }
             }
             Ok(())
@@ -142,6 +146,8 @@ impl<T, M: FnMut(T)> InOrder<T, M> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     #[test]

@@ -36,9 +36,13 @@ if _TYPE_CHECKING:
         NormalInverseWishart as NormalInverseWishart,
     )
     from bayesift.estimation._optimise import maximize_likelihood as maximize_likelihood
+    from bayesift.network._network import BayesianNetwork as BayesianNetwork
+    from bayesift.network._nodes import DiscreteNode as DiscreteNode
+    from bayesift.network._nodes import GaussianNode as GaussianNode
     from bayesift.screening._screener import Screener as Screener
 
 _HOMES = {
+    "BayesianNetwork": "network._network",
     "BayesiftError": "_errors",
     "BayesiftWarning": "_errors",
     "BernoulliNB": "classifiers._drop_in._linear",
@@ -46,10 +50,12 @@ _HOMES = {
     "CategoricalNB": "classifiers._drop_in._categorical",
     "ComplementNB": "classifiers._drop_in._linear",
     "Dirichlet": "estimation._dirichlet",
+    "DiscreteNode": "network._nodes",
     "Gaussian": "estimation._distributions",
     "GaussianBayes": "classifiers._gaussian_bayes",
     "GaussianMeanPrior": "estimation._mean_prior",
     "GaussianNB": "classifiers._drop_in._gaussian",
+    "GaussianNode": "network._nodes",
     "GridPrior": "estimation._grid",
     "ImpossibleEvidence": "_errors",
     "InputError": "_errors",

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Self, TypeAlias, final
 
+import numpy as np
 from numpy.typing import NDArray
 
 from bayesift._types import Category, Codes, Floats
@@ -8,16 +9,22 @@ from bayesift._types import Category, Codes, Floats
 __all__ = [
     "FIRST_VALUE",
     "MISSING",
+    "NO_CODE",
     "UNSEEN",
     "Encoder",
     "LinearScorer",
+    "Network",
     "Scorer",
     "Table",
     "code_extents",
     "count",
+    "factorize",
     "find_categories",
     "learn_edges",
     "moments",
+    "read_bif",
+    "read_net",
+    "recode",
     "set_threads",
     "sum_by_class",
 ]
@@ -26,10 +33,15 @@ _Labels: TypeAlias = tuple[Codes, int, Floats | None]
 _Matrix: TypeAlias = Table | tuple[Table, Table, Table, int, bool]
 _Reading: TypeAlias = tuple[bool, float | None]
 _Output: TypeAlias = Literal["sums", "proba", "log_proba"]
+_States: TypeAlias = NDArray[np.uint16]
+_Findings: TypeAlias = tuple[Sequence[tuple[int, int]], Sequence[tuple[int, float]]]
+_Evidence: TypeAlias = tuple[int, Sequence[tuple[int, _States | Floats]]]
+_Declared: TypeAlias = tuple[str, list[str] | None, list[str], Floats, tuple[int, int]]
 
 MISSING: int
 UNSEEN: int
 FIRST_VALUE: int
+NO_CODE: int
 
 @final
 class Table:
@@ -39,6 +51,7 @@ class Table:
     @property
     def rows(self) -> int: ...
     def numeric(self) -> list[bool]: ...
+    def numbers(self, position: int) -> Floats: ...
     def select(self, positions: Sequence[int]) -> Table: ...
 
 @final
@@ -85,6 +98,28 @@ class LinearScorer:
     def explain(self, matrix: _Matrix) -> Floats: ...
     def score_one(self, row: object, output: _Output) -> Floats: ...
 
+@final
+class Network:
+    def __new__(
+        cls, nodes: Sequence[tuple[str, int, Sequence[int], Sequence[int], Floats]]
+    ) -> Self: ...
+    def order(self) -> list[int]: ...
+    def posterior(
+        self, targets: Sequence[int], findings: _Findings, budget: float
+    ) -> list[float]: ...
+    def marginals(self, findings: _Findings, budget: float) -> list[list[float]]: ...
+    def most_probable(self, findings: _Findings, budget: float) -> list[tuple[int, int]]: ...
+    def log_probability(self, findings: _Findings, budget: float) -> float: ...
+    def posteriors(
+        self, target: int, evidence: _Evidence, marks_impossible: bool, budget: float
+    ) -> Floats: ...
+    def log_probabilities(self, evidence: _Evidence, budget: float) -> Floats: ...
+    def sample(self, rows: int, seed: int) -> tuple[_States, Floats]: ...
+
+def read_bif(text: str) -> list[_Declared]: ...
+def read_net(text: str) -> list[_Declared]: ...
+def factorize(table: Table) -> tuple[list[list[Category]], _States]: ...
+def recode(codes: _States, new_codes: Sequence[Sequence[int]]) -> None: ...
 def sum_by_class(matrix: _Matrix, reading: _Reading, labels: _Labels) -> list[Floats]: ...
 def code_extents(table: Table, weights: Floats | None) -> tuple[list[float], list[bool]]: ...
 def count(table: Table, encoders: Sequence[Encoder], labels: _Labels) -> list[Floats]: ...

@@ -13,6 +13,7 @@ from bayesift._types import FilePath, Json, is_whole
 FORMAT = "bayesift"
 VERSION = 1
 KINDS = (
+    "BayesianNetwork",
     "BernoulliNB",
     "CategoricalNB",
     "ComplementNB",

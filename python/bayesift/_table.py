@@ -97,6 +97,18 @@ def borrow_table(X: TableLike, *, allow_empty: bool = False) -> tuple[Columns, _
     return columns, table
 
 
+def column_names(X: TableLike) -> Sequence[ColumnName]:
+    frame = _as_frame(X)
+    return range(as_matrix(X).shape[1]) if frame is None else frame.names
+
+
+def borrow_columns(X: TableLike, names: Sequence[ColumnName]) -> _core.Table:
+    """Some columns of `X`, by name or for an array by position. The others may hold anything."""
+    if is_frame(X):
+        return Columns(names, are_named=True).borrow(X, "")
+    return borrow_table(X, allow_empty=True)[1].select([int(name) for name in names])
+
+
 def borrow_column(values: Any, name: str) -> _core.Table:
     """A series or flat array as a table of one column."""
     return _core.Table(len(values), [name], [_source(values, name)])

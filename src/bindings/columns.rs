@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use arrow_array::ffi_stream::ArrayStreamReader;
-use numpy::{PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use numpy::{
+    PyArray1, PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyUntypedArray,
+    PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyTuple};
 
 use super::cells::to_cell;
-use super::runtime::InputError;
+use super::runtime::{InputError, run_into};
 use crate::columns::{Cell, Chunk, Column, NumberType, Strided, Table};
 use crate::error::ensure;
 use crate::stats::{Categories, FIRST_VALUE};
@@ -51,6 +54,18 @@ impl PyTable {
             .iter()
             .map(|column| column.is_numeric())
             .collect()
+    }
+
+    /// A column as float64, with NaN for a missing cell.
+    fn numbers<'py>(
+        &self,
+        py: Python<'py>,
+        position: usize,
+    ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
+        let column = self.column(position)?;
+        run_into(py, &[column.rows()], |numbers, _| {
+            column.read_numbers(0..column.rows(), numbers)
+        })
     }
 
     fn select(&self, positions: Vec<usize>) -> PyResult<Self> {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use numpy::{Element, PyArrayDyn, PyArrayMethods, dtype};
 use pyo3::exceptions::PyKeyboardInterrupt;
@@ -11,8 +12,11 @@ use pyo3::sync::PyOnceLock;
 use crate::error::{Error, Result};
 use crate::parallel::Workers;
 
+pyo3::import_exception!(bayesift._errors, ImpossibleEvidence);
 pyo3::import_exception!(bayesift._errors, InputError);
 pyo3::import_exception!(bayesift._errors, TooLarge);
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
@@ -20,7 +24,10 @@ impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         match error {
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
-            Error::TooLarge { .. } => TooLarge::new_err(error.to_string()),
+            Error::TooLarge { .. } | Error::OverBudget { .. } | Error::OutOfMemory(_) => {
+                TooLarge::new_err(error.to_string())
+            }
+            Error::Impossible(_) => ImpossibleEvidence::new_err(error.to_string()),
             _ => InputError::new_err(error.to_string()),
         }
     }
@@ -51,8 +58,12 @@ fn threads() -> PyResult<usize> {
 pub fn run<T: Send>(py: Python, kernel: impl FnOnce(&Workers) -> Result<T> + Send) -> PyResult<T> {
     let threads = threads()?;
     py.detach(|| {
-        let raised = Cell::new(None);
+        let (raised, polled) = (Cell::new(None), Cell::new(Instant::now()));
         let interrupted = || {
+            if polled.get().elapsed() < POLL_INTERVAL {
+                return false;
+            }
+            polled.set(Instant::now());
             let outcome = Python::attach(|py| py.check_signals());
             outcome.map_err(|error| raised.set(Some(error))).is_err()
         };
@@ -67,14 +78,21 @@ pub fn run_into<'py, T: Element>(
     shape: &[usize],
     kernel: impl FnOnce(&mut [T], &Workers) -> Result<()> + Send,
 ) -> PyResult<Bound<'py, PyArrayDyn<T>>> {
-    // Called through Python, a failed allocation is a `MemoryError` rather than a panic.
-    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let array = EMPTY
-        .import(py, "numpy", "empty")?
-        .call1((shape, dtype::<T>(py)))?;
-    let array = array.cast_into::<PyArrayDyn<T>>()?;
+    let array = empty(py, shape)?;
     let mut borrowed = array.readwrite();
     let out = borrowed.as_slice_mut()?;
     run(py, |workers| kernel(out, workers))?;
     Ok(array)
+}
+
+/// Made through Python, where a failed allocation is a `MemoryError` rather than a panic.
+pub fn empty<'py, T: Element>(
+    py: Python<'py>,
+    shape: &[usize],
+) -> PyResult<Bound<'py, PyArrayDyn<T>>> {
+    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let array = EMPTY
+        .import(py, "numpy", "empty")?
+        .call1((shape, dtype::<T>(py)))?;
+    Ok(array.cast_into()?)
 }

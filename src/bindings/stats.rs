@@ -2,13 +2,18 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayDyn, PyArrayMethods, PyReadonlyArray1};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyArrayDyn, PyArrayMethods, PyReadonlyArray1,
+    PyReadwriteArray2,
+};
 use pyo3::prelude::*;
 
 use super::cells::{to_cell, to_python};
 use super::columns::PyTable;
 use super::runtime::{run, run_into};
 use crate::stats::{self, Binning, Bins, Categories, Encoder, Labels};
+
+type PyValues<'py> = Vec<Bound<'py, PyAny>>;
 
 #[pyclass(name = "Encoder", module = "bayesift._core", frozen)]
 pub struct PyEncoder(pub Arc<Encoder>);
@@ -87,7 +92,7 @@ pub fn find_categories<'py>(
     table: &PyTable,
     limits: Vec<usize>,
     weights: Option<PyReadonlyArray1<f64>>,
-) -> PyResult<Vec<Option<Vec<Bound<'py, PyAny>>>>> {
+) -> PyResult<Vec<Option<PyValues<'py>>>> {
     let weights = as_optional_slice(&weights)?;
     let found = run(py, |workers| {
         stats::find_categories(&table.0, &limits, weights, workers)
@@ -103,6 +108,51 @@ pub fn find_categories<'py>(
         .into_iter()
         .map(|found| found.map(names).transpose())
         .collect()
+}
+
+/// Each column's distinct values, and as (columns, rows) each cell's position among them.
+#[pyfunction]
+pub fn factorize<'py>(
+    py: Python<'py>,
+    table: &PyTable,
+) -> PyResult<(Vec<PyValues<'py>>, Bound<'py, PyArrayDyn<u16>>)> {
+    let (columns, rows) = (table.0.columns(), table.0.rows());
+    let mut found = vec![Vec::new(); columns.len()];
+    let codes = run_into(py, &[columns.len(), rows], |codes, workers| {
+        let jobs = columns
+            .iter()
+            .zip(codes.chunks_mut(rows.max(1)))
+            .zip(&mut found);
+        workers
+            .for_cells(columns.len() * rows)
+            .for_each(jobs, |((column, codes), found)| {
+                stats::factorize(column, codes).map(|values| *found = values)
+            })
+    })?;
+    let values = found
+        .iter()
+        .map(|cells| cells.iter().map(|cell| to_python(py, cell)).collect());
+    Ok((values.collect::<PyResult<_>>()?, codes))
+}
+
+/// Replaces, in place, the codes in each row of `codes` by their entries in its list.
+#[pyfunction]
+pub fn recode(
+    py: Python,
+    mut codes: PyReadwriteArray2<u16>,
+    new_codes: Vec<Vec<u16>>,
+) -> PyResult<()> {
+    let codes = codes.as_slice_mut()?;
+    let (cells, rows) = (codes.len(), codes.len() / new_codes.len().max(1));
+    run(py, |workers| {
+        workers.for_cells(cells / 16).for_each(
+            codes.chunks_mut(rows.max(1)).zip(&new_codes),
+            |(codes, new_codes)| {
+                stats::recode(codes, new_codes);
+                Ok(())
+            },
+        )
+    })
 }
 
 #[pyfunction]

@@ -12,6 +12,7 @@ from bayesift._errors import BayesiftError, BayesiftWarning, InputError
 from bayesift.cli._demo import demo
 from bayesift.cli._evaluate import evaluate
 from bayesift.cli._output import notice
+from bayesift.cli._query import query
 from bayesift.cli._score import score
 from bayesift.cli._train import train
 
@@ -20,7 +21,7 @@ __all__ = ["main"]
 BAD_INPUT = 2
 
 _app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for _command in (demo, train, score, evaluate):
+for _command in (demo, train, score, evaluate, query):
     _app.command()(_command)
 
 

@@ -7,6 +7,8 @@ outside the promise of a stable interface.
 from bayesift.reference._edges import mdl_edges, quantile_edges
 from bayesift.reference._gaussian import column_log_densities, column_moments, log_density, moments
 from bayesift.reference._linear import binarised, linear_sums, sum_by_class
+from bayesift.reference._linear_gaussian import condition, joint_gaussian
+from bayesift.reference._network import Factor, eliminate, joint_table, sample_states
 from bayesift.reference._score import log_probabilities, looked_up_terms, probabilities, sum_terms
 from bayesift.reference._states import (
     bin_states,
@@ -18,6 +20,7 @@ from bayesift.reference._states import (
 )
 
 __all__ = [
+    "Factor",
     "bin_states",
     "binarised",
     "category_states",
@@ -25,8 +28,12 @@ __all__ = [
     "code_states",
     "column_log_densities",
     "column_moments",
+    "condition",
     "count",
+    "eliminate",
     "find_categories",
+    "joint_gaussian",
+    "joint_table",
     "linear_sums",
     "log_density",
     "log_probabilities",
@@ -35,6 +42,7 @@ __all__ = [
     "moments",
     "probabilities",
     "quantile_edges",
+    "sample_states",
     "sum_by_class",
     "sum_terms",
 ]

@@ -1,0 +1,70 @@
+import json
+import sys
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Any
+
+from rich.cells import cell_len
+from typer import Argument, Option
+
+import bayesift
+from bayesift._errors import InputError, quoted
+from bayesift._types import ColumnName
+from bayesift.cli._output import printable
+
+BAR_WIDTH = 40
+
+
+def query(
+    network: Annotated[
+        Path, Argument(metavar="NETWORK", help="A .bif, .net, .xml, .xdsl or .json file.")
+    ],
+    target: Annotated[str, Argument(metavar="TARGET", help="The node to ask about.")],
+    given: Annotated[
+        list[str] | None, Option(metavar="NAME=STATE", help="An observation; give one for each.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the posterior as JSON.")] = False,
+    max_memory: Annotated[
+        float, Option(metavar="GIB", help="The memory that the query may take.")
+    ] = 2,
+    encoding: Annotated[
+        str, Option(metavar="NAME", help="That of a .bif or .net file.", show_default="UTF-8")
+    ] = "utf-8-sig",
+) -> None:
+    """Give the posterior of one node of a belief network."""
+    net = bayesift.BayesianNetwork.read(network, encoding=encoding)
+    names = {str(name): name for name in net.nodes}
+    evidence: dict[ColumnName, str] = {}
+    for name, state in (_split(pair, names) for pair in given or []):
+        if evidence.setdefault(names.get(name, name), state) != state:
+            raise InputError(f"--given has two states for {quoted(name)}")
+    posterior = net.query(names.get(target, target), evidence, max_memory=max_memory * 2**30)
+    is_discrete = isinstance(posterior, dict)
+    figures = posterior if is_discrete else {"mean": posterior.mean, "variance": posterior.variance}
+    if as_json:
+        print(json.dumps(figures, indent=2))
+        return
+    observed = ", ".join(f"{name}={state}" for name, state in evidence.items())
+    print(printable(f"P({target} | {observed})" if observed else f"P({target})"))
+    _print_figures(figures, has_bars=is_discrete)
+
+
+def _split(pair: str, names: Collection[str]) -> tuple[str, str]:
+    """At the first sign that follows a node's name, since both sides may hold one."""
+    splits = [(pair[:at], pair[at + 1 :]) for at, sign in enumerate(pair) if sign == "="]
+    if not splits or not splits[0][1].strip():
+        raise InputError(f"--given takes NAME=STATE, not {quoted(pair)}")
+    return next((split for split in splits if split[0] in names), splits[0])
+
+
+def _print_figures(figures: dict[Any, float], *, has_bars: bool) -> None:
+    labels = [printable(str(label)) for label in figures]
+    width = max(map(cell_len, labels))
+    block = "█" if (sys.stdout.encoding or "").lower().startswith("utf") else "#"
+    for label, figure in zip(labels, figures.values(), strict=True):
+        padded = label + " " * (width - cell_len(label))
+        if has_bars:
+            shown = f"{figure:.2e}" if 0 < figure < 1e-4 else f"{figure:.6f}"
+            print(f"  {padded}  {shown}  {block * round(figure * BAR_WIDTH)}".rstrip())
+        else:
+            print(f"  {padded}  {figure:.6g}")

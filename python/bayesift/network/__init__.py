@@ -1,0 +1,1 @@
+"""Belief networks: nodes, queries, files, pictures and learning."""

@@ -1,0 +1,20 @@
+"""A node as a file states it."""
+
+from typing import NamedTuple
+
+from bayesift._errors import InputError
+from bayesift._types import Floats
+
+
+class Declared(NamedTuple):
+    name: str
+    # None for a continuous node.
+    states: list[str] | None
+    parents: list[str]
+    # Flat, with the last parent varying fastest but for the node's own axis.
+    table: Floats
+    place: tuple[int, int]
+
+
+def error_at(place: tuple[int, int], message: object) -> InputError:
+    return InputError(f"line {place[0]}, column {place[1]}: {message}")

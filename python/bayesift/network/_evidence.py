@@ -1,0 +1,122 @@
+"""Evidence by name, as the engine takes it: one mapping, or the columns of a frame."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesift import _core
+from bayesift._errors import InputError, listing, quoted, warn
+from bayesift._table import borrow_columns, column_names, is_instance
+from bayesift._types import Category, ColumnName, Floats, TableLike
+from bayesift.network._graph import Graph
+from bayesift.network._nodes import DiscreteNode, Node
+from bayesift.network._states import StateFinder, is_blank
+
+Given: TypeAlias = Mapping[Any, Any] | None
+StateCodes: TypeAlias = NDArray[np.uint16]
+
+# The square of a larger number could overflow.
+LARGEST = 1e150
+
+
+class Evidence(NamedTuple):
+    rows: int
+    # By the position of the node.
+    columns: list[tuple[int, StateCodes | Floats]]
+
+
+def findings(graph: Graph, given: Given) -> tuple[list[tuple[int, int]], list[tuple[int, float]]]:
+    """The observed states and the observed numbers, by the position of their node."""
+    states: list[tuple[int, int]] = []
+    numbers: list[tuple[int, float]] = []
+    if given is None:
+        return states, numbers
+    if not (isinstance(given, dict | Mapping) or is_instance(given, "pandas", "Series")):
+        raise InputError(
+            f"evidence maps nodes to their states, as in {{'A': 'yes'}}, not {quoted(given)}"
+        )
+    for name, value in given.items():
+        node = graph.nodes[position := graph.position(name)]
+        if isinstance(node, DiscreteNode):
+            if (state := node._finder.find(value)) is None:
+                raise InputError(node._finder.refusal(value))
+            states.append((position, state))
+        elif not is_blank(value):
+            numbers.append((position, _number(name, value)))
+    return states, numbers
+
+
+def frame_evidence(graph: Graph, frame: TableLike, target: Node | None = None) -> Evidence:
+    """Every column that is named after a node, other than the target."""
+    names = column_names(frame)
+    by_text = {str(name): name for name in names}
+    nodes = [node for node in graph.nodes if node is not target and str(node.name) in by_text]
+    _check_names(graph, names, nodes)
+    discrete = [node for node in nodes if isinstance(node, DiscreteNode)]
+    continuous = [node for node in nodes if not isinstance(node, DiscreteNode)]
+    tables = [
+        borrow_columns(frame, [by_text[str(node.name)] for node in part])
+        for part in (discrete, continuous)
+    ]
+    values, codes = _core.factorize(tables[0])
+    recode(codes, values, [node._finder for node in discrete])
+    columns = [
+        *codes,
+        *(numbers_of(tables[1], at, node.name) for at, node in enumerate(continuous)),
+    ]
+    positions = [graph.position(node.name) for node in (*discrete, *continuous)]
+    return Evidence(tables[0].rows, list(zip(positions, columns, strict=True)))
+
+
+def recode(
+    codes: StateCodes, values: Sequence[Sequence[Category]], finders: Sequence[StateFinder]
+) -> None:
+    """Turns positions among each column's `values` into positions among its node's states."""
+    states = []
+    for column, found, finder in zip(codes, values, finders, strict=True):
+        positions = [finder.find(value) for value in found]
+        if None in positions:
+            code = positions.index(None)
+            raise InputError(f"row {(column == code).argmax()}: {finder.refusal(found[code])}")
+        states.append([position for position in positions if position is not None])
+    _core.recode(codes, states)
+
+
+def numbers_of(table: _core.Table, position: int, name: ColumnName) -> Floats:
+    numbers = table.numbers(position)
+    if (is_huge := abs(numbers) > LARGEST).any():
+        row = is_huge.argmax()
+        raise InputError(f"row {row}: {_not_a_number(name, float(numbers[row]))}")
+    return numbers
+
+
+def _number(name: ColumnName, value: Any) -> float:
+    try:
+        if not abs(number := float(value)) > LARGEST:
+            return number
+    except (OverflowError, TypeError, ValueError):
+        pass
+    raise InputError(_not_a_number(name, value))
+
+
+def _not_a_number(name: ColumnName, value: object) -> str:
+    return (
+        f"node {quoted(name)} is continuous, so it takes a number within ±{LARGEST:g}, "
+        f"not {quoted(value)}"
+    )
+
+
+def _check_names(graph: Graph, names: Sequence[ColumnName], matched: Sequence[Node]) -> None:
+    """A column that is no node is passed over, so a slip in its name must not go unnoticed."""
+    nodes, columns = {str(name) for name in graph.by_name}, set(map(str, names))
+    unmatched = {name.strip().casefold(): name for name in nodes - columns}
+    for column in sorted(columns - nodes):
+        if (node := unmatched.get(column.strip().casefold())) is not None:
+            warn(f"column {quoted(column)} is ignored, since the node is spelt {quoted(node)}")
+    if not matched and not nodes & columns:
+        raise InputError(
+            f"none of the columns ({listing(names)}) is named after a node "
+            f"({listing(graph.by_name)})"
+        )

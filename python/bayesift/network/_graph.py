@@ -1,0 +1,60 @@
+"""Checked nodes, lent to the native engine."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from bayesift import _core
+from bayesift._errors import InputError, listing, quoted, suggestion
+from bayesift._types import ColumnName, Floats
+from bayesift.network._nodes import DiscreteNode, GaussianNode, Node
+from bayesift.network._states import repeated
+
+
+class Graph:
+    def __init__(self, nodes: Iterable[Node] | Mapping[ColumnName, Node]) -> None:
+        if not isinstance(nodes, Iterable):
+            raise InputError(f"a network is made from a list of nodes, not {quoted(nodes)}")
+        self.nodes = tuple(nodes.values() if isinstance(nodes, Mapping) else nodes)
+        for node in self.nodes:
+            if not isinstance(node, DiscreteNode | GaussianNode):
+                raise InputError(f"{quoted(node)} is neither a DiscreteNode nor a GaussianNode")
+        if not self.nodes:
+            raise InputError("a network needs at least one node")
+        # A frame's columns are matched to nodes by their text.
+        if twice := repeated(str(node.name) for node in self.nodes):
+            raise InputError(f"more than one node is called {listing(twice)}")
+        self.by_name = {node.name: node for node in self.nodes}
+        self._positions = {node.name: position for position, node in enumerate(self.nodes)}
+        self.native = _core.Network([self._lend(node) for node in self.nodes])
+
+    def position(self, name: Any) -> int:
+        try:
+            return self._positions[name]
+        except (KeyError, TypeError):
+            raise InputError(
+                f"the network has no node {quoted(name)}{suggestion(name, self.by_name)}"
+            ) from None
+
+    def parents(self, node: Node) -> list[Node]:
+        for name in node.parents:
+            if name not in self.by_name:
+                raise InputError(
+                    f"node {quoted(node.name)} has the parent {quoted(name)}, which is not in "
+                    f"the network{suggestion(name, self.by_name)}"
+                )
+        return [self.by_name[name] for name in node.parents]
+
+    def rows(self, node: Node) -> Floats:
+        return node._rows(self.parents(node))
+
+    def _lend(self, node: Node) -> tuple[str, int, list[int], list[int], Floats]:
+        rows, parents = self.rows(node), self.parents(node)
+        discrete, continuous = (
+            [self._positions[parent.name] for parent in parents if isinstance(parent, kind)]
+            for kind in (DiscreteNode, GaussianNode)
+        )
+        states = len(node.states) if isinstance(node, DiscreteNode) else 0
+        return quoted(node.name), states, discrete, continuous, rows
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graph, (self.nodes,)

@@ -1,0 +1,190 @@
+"""BayesianNetwork."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+
+from bayesift import _model_file
+from bayesift._errors import InputError, check_choice, listing, quoted
+from bayesift._table import is_frame
+from bayesift._types import Category, ColumnName, FilePath, Json, TableLike, positive
+from bayesift.network._dot import dot_text
+from bayesift.network._evidence import Given, findings, frame_evidence
+from bayesift.network._graph import Graph
+from bayesift.network._mixture import Mixture
+from bayesift.network._nodes import DiscreteNode, GaussianNode, Node, node_from_json
+from bayesift.network._reading import naming, read_nodes
+from bayesift.network._sampling import sample_frame
+from bayesift.network._states import repeated
+from bayesift.network._writing import write_network
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.figure import Figure
+
+MAX_MEMORY = 2 << 30
+
+
+class BayesianNetwork:
+    """A directed acyclic graph with a distribution at each node, given its parents.
+
+    Evidence maps names of nodes to states or numbers; `None` and NaN are unobserved. A query that
+    needs more than `max_memory` bytes raises `TooLarge` before allocating them.
+    """
+
+    def __init__(self, nodes: Iterable[Node] | Mapping[ColumnName, Node]) -> None:
+        self._graph = Graph(nodes)
+
+    @property
+    def nodes(self) -> Mapping[ColumnName, Node]:
+        """The nodes by name, in the order given."""
+        return MappingProxyType(self._graph.by_name)
+
+    @property
+    def edges(self) -> list[tuple[ColumnName, ColumnName]]:
+        """Each edge as (parent, child)."""
+        return [(parent, node.name) for node in self._graph.nodes for parent in node.parents]
+
+    def query(
+        self,
+        target: ColumnName | Sequence[ColumnName],
+        evidence: Given = None,
+        *,
+        max_memory: float = MAX_MEMORY,
+    ) -> Any:
+        """A node's posterior, as a dict from state to probability.
+
+        For a list of nodes it is their joint posterior, keyed by tuples of states. A continuous
+        node's posterior has `mean`, `variance`, `pdf` and `logpdf`.
+        """
+        graph, is_joint = self._graph, isinstance(target, list | tuple)
+        targets = self._joint_targets(target) if is_joint else [graph.position(target)]
+        cells = graph.native.posterior(targets, findings(graph, evidence), _budget(max_memory))
+        nodes: list[Any] = [graph.nodes[position] for position in targets]
+        if isinstance(nodes[0], GaussianNode):
+            return Mixture._of(np.array(cells))
+        keys = product(*(node.states for node in nodes)) if is_joint else nodes[0].states
+        return dict(zip(keys, cells, strict=True))
+
+    def marginals(
+        self, evidence: Given = None, *, max_memory: float = MAX_MEMORY
+    ) -> dict[ColumnName, Any]:
+        """What `query` gives for every node, with the discrete ones from a single pass."""
+        graph, found = self._graph, findings(self._graph, evidence)
+        cells = graph.native.marginals(found, _budget(max_memory))
+        return {
+            node.name: dict(zip(node.states, probabilities, strict=True))
+            if isinstance(node, DiscreteNode)
+            else self.query(node.name, evidence, max_memory=max_memory)
+            for node, probabilities in zip(graph.nodes, cells, strict=True)
+        }
+
+    def most_probable(
+        self, evidence: Given = None, *, max_memory: float = MAX_MEMORY
+    ) -> dict[ColumnName, Category]:
+        """The most probable joint state of all unobserved discrete nodes.
+
+        Unobserved continuous nodes are integrated out.
+        """
+        graph = self._graph
+        best = graph.native.most_probable(findings(graph, evidence), _budget(max_memory))
+        nodes: Sequence[Any] = graph.nodes
+        return {nodes[position].name: nodes[position].states[at] for position, at in sorted(best)}
+
+    def log_probability(
+        self, evidence: Given | TableLike = None, *, max_memory: float = MAX_MEMORY
+    ) -> Any:
+        """ln P(evidence), which is -inf if it is impossible; for a frame, that of each row."""
+        graph, budget = self._graph, _budget(max_memory)
+        if is_frame(evidence):
+            return graph.native.log_probabilities(frame_evidence(graph, evidence), budget)
+        return graph.native.log_probability(findings(graph, evidence), budget)
+
+    def predict_proba(
+        self,
+        frame: TableLike,
+        target: ColumnName,
+        *,
+        impossible: Literal["raise", "nan"] = "raise",
+        max_memory: float = MAX_MEMORY,
+    ) -> Any:
+        """The target's posterior in each row, as (rows, states).
+
+        The evidence is every column named after another node, and an empty cell is unobserved.
+        For a continuous target the result has a `mean` and a `variance` for each row.
+        """
+        check_choice("impossible", impossible, ("raise", "nan"))
+        graph, position = self._graph, self._graph.position(target)
+        evidence = frame_evidence(graph, frame, graph.nodes[position])
+        cells = graph.native.posteriors(
+            position, evidence, impossible == "nan", _budget(max_memory)
+        )
+        return cells if isinstance(graph.nodes[position], DiscreteNode) else Mixture._of(cells)
+
+    def sample(self, n: int, seed: int | np.random.Generator | None = None) -> "pl.DataFrame":
+        """`n` independent rows, with a column for each node."""
+        return sample_frame(self._graph, n, seed)
+
+    def to_dot(self) -> str:
+        """The graph in Graphviz's DOT language."""
+        return dot_text(self._graph)
+
+    def plot(self, evidence: Given = None, *, max_memory: float = MAX_MEMORY) -> "Figure":
+        """A matplotlib figure of the graph, with each node's posterior."""
+        from bayesift.network._picture import draw
+
+        marginals = self.marginals(evidence, max_memory=max_memory)
+        return draw(self._graph, marginals, findings(self._graph, evidence))
+
+    @classmethod
+    def read(cls, path: FilePath, *, encoding: str = "utf-8-sig") -> Self:
+        """Open a .bif, .net, .xml (XMLBIF), .xdsl or .json file, the first four gzipped too."""
+        if str(path).lower().endswith(".json"):
+            network = _model_file.load(path)
+            if not isinstance(network, cls):
+                raise InputError(f"{path} holds a {type(network).__name__}, not a network")
+            return network
+        nodes = read_nodes(path, encoding)
+        with naming(path):
+            return cls(nodes)
+
+    def write(self, path: FilePath) -> None:
+        """Write a .bif, .net or .json file. A format that cannot hold the network refuses it."""
+        if str(path).lower().endswith(".json"):
+            self.save(path)
+        else:
+            write_network(self._graph, path)
+
+    def save(self, path: FilePath) -> None:
+        """Write the network as JSON that keeps every name, type and bit, for `bayesift.load`."""
+        nodes = [node._arguments() for node in self._graph.nodes]
+        _model_file.save(path, "BayesianNetwork", {"nodes": nodes})
+
+    @classmethod
+    def _from_json(cls, json: Json) -> Self:
+        return cls(map(node_from_json, json["nodes"]))
+
+    def _joint_targets(self, names: Any) -> list[int]:
+        positions = [self._graph.position(name) for name in names]
+        if not names or repeated(names):
+            raise InputError(f"the targets must be distinct nodes, not [{listing(names)}]")
+        for name in names:
+            if isinstance(self._graph.by_name[name], GaussianNode):
+                raise InputError(f"{quoted(name)} is continuous; query it alone, not in a list")
+        return positions
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BayesianNetwork) and self._graph.nodes == other._graph.nodes
+
+    def __hash__(self) -> int:
+        return hash(self._graph.nodes)
+
+    def __repr__(self) -> str:
+        return f"<BayesianNetwork of {len(self.nodes):,} nodes and {len(self.edges):,} edges>"
+
+
+def _budget(max_memory: float) -> float:
+    return max_memory if max_memory is MAX_MEMORY else positive("max_memory", max_memory)

@@ -1,0 +1,263 @@
+"""The two kinds of node."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayesift._errors import InputError, TooLarge, listing, quoted
+from bayesift._types import Category, ColumnName, Floats, Json, as_floats, is_whole
+from bayesift.network._states import StateFinder, as_list, checked_states, repeated
+
+# Published tables are rounded to three decimals, or more.
+ROW_TOLERANCE = 0.002
+MAX_PARENTS = 60
+MAX_CELLS = 1 << 26
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class _Node:
+    name: ColumnName
+    parents: tuple[ColumnName, ...]
+
+    def _name(self, name: object, parents: object) -> None:
+        checked = _checked_name(name)
+        listed = as_list(parents, f"the parents of node {quoted(checked)}")
+        if twice := repeated(names := tuple(map(_checked_name, listed))):
+            raise InputError(f"node {quoted(checked)} lists the parent {listing(twice)} twice")
+        vars(self).update(name=checked, parents=names)
+
+    def _numbers(self, part: str, values: object) -> Floats:
+        """A copy that cannot be changed, so that the node always equals its compiled form."""
+        numbers = as_floats(f"the {part} of node {quoted(self.name)}", values).copy()
+        if not np.isfinite(numbers).all():
+            raise InputError(f"the {part} of node {quoted(self.name)} holds NaN or infinity")
+        numbers.flags.writeable = False
+        return numbers
+
+    def _arguments(self) -> Json:
+        raise NotImplementedError
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._arguments() == other._arguments()
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.parents))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return node_from_json, (self._arguments(),)
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class DiscreteNode(_Node):
+    """A node with named states. The axes of `table` are its parents in order, then its states.
+
+    A row must sum to within 0.002 of 1, and is then divided by its sum.
+    """
+
+    states: tuple[Category, ...]
+    table: Floats
+
+    def __init__(
+        self,
+        name: ColumnName,
+        states: Iterable[Category],
+        parents: Iterable[ColumnName] = (),
+        *,
+        table: ArrayLike,
+    ) -> None:
+        self._name(name, parents)
+        vars(self).update(states=checked_states(self.name, states))
+        numbers = self._numbers("table", table)
+        if numbers.ndim != len(self.parents) + 1 or numbers.shape[-1] != len(self.states):
+            raise InputError(
+                f"the table of node {quoted(self.name)} has shape {numbers.shape}; it needs an "
+                f"axis for each of its {len(self.parents)} parents, then one for its "
+                f"{len(self.states)} states"
+            )
+        vars(self).update(table=self._normalised(numbers))
+
+    def _normalised(self, table: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            sums = table.sum(axis=-1, keepdims=True)
+        errors = abs(sums - 1)
+        if table.min(initial=0) < 0 or (worst := errors.max(initial=0)) > ROW_TOLERANCE:
+            is_bad = (errors[..., 0] > ROW_TOLERANCE) | (table < 0).any(axis=-1)
+            row = tuple(np.argwhere(is_bad)[0].tolist())
+            raise InputError(
+                f"{f'row {list(row)} of ' if row else ''}the table of node {quoted(self.name)} is "
+                f"[{listing(table[row].tolist())}], with sum {sums[row][0]:.6g}; probabilities "
+                f"must not be negative, and must sum to within {ROW_TOLERANCE} of 1"
+            )
+        # A row that is right to rounding keeps its bits, so that saving and loading change none.
+        rounding = np.finfo(float).eps * len(self.states)
+        if worst <= rounding:
+            return table
+        return self._numbers("table", table / np.where(errors > rounding, sums, 1))
+
+    @cached_property
+    def _finder(self) -> StateFinder:
+        return StateFinder(self.name, self.states)
+
+    def _rows(self, parents: Sequence["Node"]) -> Floats:
+        for parent in parents:
+            if isinstance(parent, GaussianNode):
+                raise InputError(
+                    f"the discrete node {quoted(self.name)} cannot have the continuous parent "
+                    f"{quoted(parent.name)}; bin the parent into a discrete node"
+                )
+        if self.table.shape[:-1] != (shape := discrete_shape(parents)):
+            raise InputError(
+                f"the table of node {quoted(self.name)} has shape {self.table.shape}, but its "
+                f"parents {listing(self.parents)} and its states need {(*shape, len(self.states))}"
+            )
+        return self.table.reshape(-1, len(self.states))
+
+    def _arguments(self) -> Json:
+        head = {"name": self.name, "states": list(self.states), "parents": list(self.parents)}
+        return {**head, "table": self.table.tolist()}
+
+    def __repr__(self) -> str:
+        return f"<DiscreteNode {self.name!r}: {listing(self.states)}{_given(self)}>"
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class GaussianNode(_Node):
+    """A continuous node: intercept + coefficients . continuous parents + normal noise.
+
+    `intercept` and `variance` are numbers, or have an axis for each discrete parent. `coefficients`
+    has one more axis, of the continuous parents in order, or maps their names to such values.
+    """
+
+    intercept: Floats
+    variance: Floats
+    coefficients: Floats | Mapping[ColumnName, Floats]
+
+    def __init__(
+        self,
+        name: ColumnName,
+        parents: Iterable[ColumnName] = (),
+        *,
+        intercept: ArrayLike = 0.0,
+        variance: ArrayLike,
+        coefficients: ArrayLike | Mapping[ColumnName, ArrayLike] | None = None,
+    ) -> None:
+        self._name(name, parents)
+        slopes: object
+        if isinstance(coefficients, Mapping):
+            items = coefficients.items()
+            slopes = {_checked_name(key): self._numbers("coefficients", one) for key, one in items}
+        else:
+            slopes = self._numbers("coefficients", [] if coefficients is None else coefficients)
+        vars(self).update(
+            intercept=self._numbers("intercept", intercept),
+            variance=self._numbers("variance", variance),
+            coefficients=slopes,
+        )
+        if not (self.variance > 0).all():
+            raise InputError(
+                f"the variance of node {quoted(self.name)} must be positive, "
+                f"not {self.variance.min()}"
+            )
+
+    def _rows(self, parents: Sequence["Node"]) -> Floats:
+        """For each combination of the discrete parents: intercept, coefficients and variance."""
+        shape = discrete_shape(parents)
+        inputs = [parent.name for parent in parents if isinstance(parent, GaussianNode)]
+        slopes = [("coefficient", slope) for slope in self._slopes(inputs, shape)]
+        parts = [("intercept", self.intercept), *slopes, ("variance", self.variance)]
+        for part, values in parts:
+            if values.shape != shape and values.size != 1:
+                raise InputError(
+                    f"the {part} of node {quoted(self.name)} has shape {values.shape}; give one "
+                    f"number, or shape {shape} for the states of its discrete parents"
+                )
+        check_cells(self.name, (*shape, len(parts)))
+        columns = [np.broadcast_to(one.item() if one.size == 1 else one, shape) for _, one in parts]
+        return np.stack(columns, axis=-1).reshape(-1, len(parts))
+
+    def _slopes(self, inputs: list[ColumnName], shape: tuple[int, ...]) -> list[Floats]:
+        given = self.coefficients
+        if isinstance(given, Mapping):
+            if set(given) == set(inputs):
+                return [given[name] for name in inputs]
+        elif len(inputs) == 1 and given.shape in ((), shape):
+            return [given]
+        elif given.shape[-1:] == (len(inputs),):
+            return [given[..., place] for place in range(len(inputs))]
+        raise InputError(
+            f"node {quoted(self.name)} needs coefficients for exactly its continuous parents "
+            f"({listing(inputs) or 'it has none'}): along their last axis, or by name"
+        )
+
+    def _arguments(self) -> Json:
+        given = self.coefficients
+        return {
+            "name": self.name,
+            "parents": list(self.parents),
+            "intercept": self.intercept.tolist(),
+            "variance": self.variance.tolist(),
+            "coefficients": {"pairs": [[name, slope.tolist()] for name, slope in given.items()]}
+            if isinstance(given, Mapping)
+            else given.tolist(),
+        }
+
+    def __repr__(self) -> str:
+        return f"<GaussianNode {self.name!r}{_given(self)}>"
+
+
+Node: TypeAlias = DiscreteNode | GaussianNode
+
+
+def node_from_json(json: Json) -> Node:
+    if "states" in json:
+        return DiscreteNode(**json)
+    slopes = json["coefficients"]
+    return GaussianNode(
+        **{**json, "coefficients": dict(slopes["pairs"]) if isinstance(slopes, dict) else slopes}
+    )
+
+
+def node_from_rows(
+    name: ColumnName,
+    states: Sequence[Category] | None,
+    parents: Sequence[ColumnName],
+    rows: Floats,
+) -> Node:
+    """`rows` has an axis for each discrete parent, then one that is laid out as in `_rows`."""
+    if states is not None:
+        return DiscreteNode(name, states, parents, table=rows)
+    return GaussianNode(
+        name, parents, intercept=rows[..., 0], coefficients=rows[..., 1:-1], variance=rows[..., -1]
+    )
+
+
+def discrete_shape(parents: Iterable[Node]) -> tuple[int, ...]:
+    return tuple(len(parent.states) for parent in parents if isinstance(parent, DiscreteNode))
+
+
+def check_cells(name: ColumnName, shape: Sequence[int]) -> None:
+    cells = math.prod(shape)
+    if cells > MAX_CELLS or len(shape) > MAX_PARENTS + 1:
+        raise TooLarge(
+            f"the table of node {quoted(name)} would have {len(shape) - 1} discrete parents and "
+            f"{Decimal(cells):.3g} cells, over the limit of {MAX_PARENTS} parents or "
+            f"{MAX_CELLS:,} cells; give it fewer parents, or them fewer states"
+        )
+
+
+def _checked_name(name: object) -> ColumnName:
+    if is_whole(name):
+        return int(name)
+    if not isinstance(name, str):
+        raise InputError(f"a node's name is a string or a whole number, not {quoted(name)}")
+    return str(name)
+
+
+def _given(node: Node) -> str:
+    return f" | {listing(node.parents)}" if node.parents else ""

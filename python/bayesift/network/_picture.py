@@ -1,0 +1,109 @@
+"""A picture of a network, with a bar for each state. Lengths are in inches."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch, Rectangle
+from matplotlib.path import Path
+
+from bayesift._core import NO_CODE
+from bayesift._errors import TooLarge
+from bayesift._types import ColumnName
+from bayesift.network._graph import Graph
+from bayesift.network._layers import lay_out
+
+MAX_NODES = 300
+MOST_STATES = 8
+WIDTH, PITCH, LINE, GAP, MARGIN = 1.7, 1.9, 0.17, 0.55, 0.15
+INK = "#333a45"
+# The colours of the title and of the bars, for a hidden node and for an observed one.
+COLOURS = {False: ("#dfe8f3", "#9dbde0"), True: ("#fbe3c0", "#f2b866")}
+
+
+def draw(
+    graph: Graph,
+    marginals: Mapping[ColumnName, Any],
+    findings: tuple[list[tuple[int, int]], list[tuple[int, float]]],
+) -> Figure:
+    if len(graph.nodes) > MAX_NODES:
+        raise TooLarge(f"a picture holds up to {MAX_NODES} nodes; give to_dot() to Graphviz")
+    observed = {at for at, state in findings[0] if state != NO_CODE} | set(dict(findings[1]))
+    parents = [[graph.position(name) for name in node.parents] for node in graph.nodes]
+    spots, edges = lay_out(parents, graph.native.order())
+    lines = [_lines(marginals[node.name]) for node in graph.nodes]
+    heights = {spot: LINE * (len(own) + 1.2) for spot, own in zip(spots, lines, strict=True)}
+    depths = np.zeros(max(spot.layer for spot in spots) + 1)
+    np.maximum.at(depths, [spot.layer for spot in spots], list(heights.values()))
+    tops = (depths + GAP).cumsum() - depths - GAP
+
+    xs = [spot.x * PITCH for edge in [spots, *edges] for spot in edge]
+    left, right = min(xs) - WIDTH / 2 - MARGIN, max(xs) + WIDTH / 2 + MARGIN
+    bottom = tops[-1] + depths[-1] + MARGIN
+    figure = pyplot.figure(figsize=(right - left, bottom + MARGIN))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(bottom, -MARGIN))
+    axes.set_axis_off()
+    for parent, *passed, child in edges:
+        points = [(parent.x * PITCH, tops[parent.layer] + heights[parent])]
+        points.append((parent.x * PITCH, tops[parent.layer] + depths[parent.layer]))
+        for spot in passed:
+            points += [(spot.x * PITCH, tops[spot.layer] + dy) for dy in (0, depths[spot.layer])]
+        # Arrows land apart, in the order in which they come.
+        arrivals = sorted(spot.x for spot in child.above)
+        share = (arrivals.index((passed or [parent])[-1].x) + 1) / (len(arrivals) + 1)
+        points.append((child.x * PITCH + (share - 0.5) * WIDTH, tops[child.layer]))
+        _draw_edge(axes, points)
+    for position, (node, spot) in enumerate(zip(graph.nodes, spots, strict=True)):
+        corner = spot.x * PITCH - WIDTH / 2, tops[spot.layer]
+        _draw_node(axes, corner, str(node.name), lines[position], position in observed)
+    return figure
+
+
+def _lines(posterior: Any) -> list[tuple[str, str, float]]:
+    """Each line's label, its figure and the length of its bar."""
+    if not isinstance(posterior, dict):
+        mean, deviation = posterior.mean, posterior.variance**0.5
+        return [("mean", f"{mean:.4g}", 0), ("deviation", f"{deviation:.4g}", 0)]
+    shares = list(posterior.items())
+    if len(shares) > MOST_STATES:
+        ranked = sorted(shares, key=lambda pair: -pair[1])
+        rest = ranked[MOST_STATES - 1 :]
+        shares = [*ranked[: MOST_STATES - 1], (f"{len(rest)} others", sum(p for _, p in rest))]
+    return [(str(state), f"{share:.1%}", share) for state, share in shares]
+
+
+def _draw_edge(axes: Axes, points: list[tuple[float, float]]) -> None:
+    """`points` alternate between straight runs through a layer and curves across a gap."""
+    vertices, codes = [points[0]], [Path.MOVETO]
+    for (x0, y0), (x1, y1) in zip(points[1::2], points[2::2], strict=True):
+        vertices += [(x0, y0), (x0, y0 + GAP / 2), (x1, y1 - GAP * 0.7), (x1, y1)]
+        codes += [Path.LINETO, *[Path.CURVE4] * 3]
+    style: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 9, "linewidth": 0.8}
+    axes.add_patch(FancyArrowPatch(path=Path(vertices, codes), color=INK, **style))
+
+
+def _draw_node(
+    axes: Axes,
+    corner: tuple[float, float],
+    name: str,
+    lines: list[tuple[str, str, float]],
+    is_observed: bool,
+) -> None:
+    (x, y), (title_colour, bar_colour) = corner, COLOURS[is_observed]
+
+    def write(dx: float, dy: float, text: str, most: int, **style: Any) -> None:
+        shown = text if len(text) <= most else f"{text[: most - 1]}…"
+        axes.text(x + dx, y + dy, shown, va="center", color=INK, size=8, parse_math=False, **style)
+
+    axes.add_patch(Rectangle(corner, WIDTH, 1.2 * LINE, facecolor=title_colour))
+    write(WIDTH / 2, 0.63 * LINE, name, 19, ha="center", weight="bold")
+    for number, (label, figure, share) in enumerate(lines):
+        top = (number + 1.2) * LINE
+        axes.add_patch(Rectangle((x, y + top + 0.01), WIDTH * share, LINE - 0.02, fc=bar_colour))
+        write(0.05, top + LINE / 2, label, 15)
+        write(WIDTH - 0.05, top + LINE / 2, figure, 12, ha="right")
+    height = LINE * (len(lines) + 1.2)
+    axes.add_patch(Rectangle(corner, WIDTH, height, fill=False, edgecolor=INK, linewidth=0.8))

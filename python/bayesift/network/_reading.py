@@ -1,0 +1,93 @@
+"""Opening the network files of other programs."""
+
+import gzip
+import io
+import math
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from bayesift import _core
+from bayesift._errors import BayesiftError, InputError, TooLarge, quoted
+from bayesift._files import reading
+from bayesift._types import FilePath
+from bayesift.network._declared import Declared, error_at
+from bayesift.network._nodes import Node, check_cells, node_from_rows
+from bayesift.network._xml import read_xml
+
+MAX_BYTES = 256 << 20
+_XML_SUFFIXES = (".xml", ".xmlbif", ".bifxml", ".xdsl")
+_TEXT_READERS = {".bif": _core.read_bif, ".net": _core.read_net}
+
+
+def read_nodes(path: FilePath, encoding: str) -> list[Node]:
+    suffix, is_gzipped = suffix_of(path)
+    if suffix not in (*_TEXT_READERS, *_XML_SUFFIXES):
+        raise InputError(f"{path}: a network's file ends in .bif, .net, .xml, .xdsl or .json")
+    content = _content(path, is_gzipped)
+    with naming(path):
+        # Weka saves XMLBIF under the name .bif.
+        if suffix in _XML_SUFFIXES or content.startswith(b"<"):
+            declared = read_xml(content)
+        else:
+            declared = [Declared(*node) for node in _TEXT_READERS[suffix](_text(content, encoding))]
+        by_name = {node.name: node for node in declared}
+        return [_build(node, by_name) for node in declared]
+
+
+def suffix_of(path: FilePath) -> tuple[str, bool]:
+    """The suffix before any .gz, and whether there is one."""
+    name = Path(path).name.lower()
+    return Path(name.removesuffix(".gz")).suffix, name.endswith(".gz")
+
+
+@contextmanager
+def naming(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except BayesiftError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def _content(path: FilePath, is_gzipped: bool) -> bytes:
+    try:
+        with reading(path), gzip.open(path) if is_gzipped else Path(path).open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except (EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+    if len(content) > MAX_BYTES:
+        raise TooLarge(f"{path} holds more than {MAX_BYTES >> 20} MiB, the limit for a network")
+    return content
+
+
+def _text(content: bytes, encoding: str) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding).read()
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"{error}; name the file's encoding, such as 'latin-1'") from None
+
+
+def _build(node: Declared, by_name: Mapping[str, Declared]) -> Node:
+    try:
+        if absent := [name for name in node.parents if name not in by_name]:
+            raise InputError(f"node {quoted(absent[0])} is not declared")
+        kinds = [by_name[name].states for name in node.parents]
+        shape = [len(states) for states in kinds if states is not None]
+        if node.states is not None and None in kinds:
+            raise InputError(
+                f"the discrete node {quoted(node.name)} has a continuous parent; bin the parent"
+            )
+        width = kinds.count(None) + 2 if node.states is None else len(node.states)
+        check_cells(node.name, (*shape, width))
+        if node.table.size != math.prod(shape) * width:
+            unit, size = ("normals", width) if node.states is None else ("numbers", 1)
+            raise InputError(
+                f"node {quoted(node.name)} needs {math.prod(shape) * width // size:,} {unit}, "
+                f"but has {node.table.size // size:,}"
+            )
+        return node_from_rows(
+            node.name, node.states, node.parents, node.table.reshape(*shape, width)
+        )
+    except InputError as error:
+        raise error_at(node.place, error) from None

@@ -1,0 +1,95 @@
+"""A discrete node's states, and finding the one that a value names."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from bayesift._core import NO_CODE
+from bayesift._errors import InputError, listing, quoted, suggestion
+from bayesift._types import Category, ColumnName, is_real
+
+
+def checked_states(node: ColumnName, states: Iterable[Category]) -> tuple[Category, ...]:
+    names = tuple(map(plain, as_list(states, f"the states of node {quoted(node)}")))
+    for name in names:
+        if not isinstance(name, Category) or (isinstance(name, float) and not math.isfinite(name)):
+            raise InputError(
+                f"node {quoted(node)} has the state {quoted(name)}; "
+                "a state is a string, a finite number or a boolean"
+            )
+    if not 0 < len(names) <= NO_CODE:
+        raise InputError(f"node {quoted(node)} has {len(names):,} states, not 1 to {NO_CODE:,}")
+    if len(set(names)) < len(names):
+        raise InputError(f"node {quoted(node)} lists the state {listing(repeated(names))} twice")
+    return names
+
+
+def as_list(values: object, description: str) -> list[Category]:
+    """A string is not taken for its letters, nor a set for an order."""
+    if isinstance(values, str | bytes | set | frozenset) or not isinstance(values, Iterable):
+        raise InputError(f"{description} must be a list, not {quoted(values)}")
+    return list(values)
+
+
+def plain(value: Category) -> Category:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def repeated(values: Iterable[Hashable]) -> list[Hashable]:
+    return [value for value, count in Counter(values).items() if count > 1]
+
+
+def is_blank(value: object) -> bool:
+    return (
+        value is None
+        or type(value).__name__ == "NAType"
+        or (isinstance(value, str) and not value.strip())
+        or (isinstance(value, float | np.floating) and math.isnan(value))
+    )
+
+
+class StateFinder:
+    """Reading a table turns the text "1" into 1 and "TRUE" into True, and the command line has
+    only text. So a value that is no state may still name the one state that is spelt like it."""
+
+    def __init__(self, node: ColumnName, states: Sequence[Category]) -> None:
+        self._node, self._states = node, states
+        self._positions: Mapping[object, int] = {state: at for at, state in enumerate(states)}
+
+    def find(self, value: object) -> int | None:
+        """The position of the state, `NO_CODE` for a blank, or `None`."""
+        try:
+            return self._positions[value]
+        except (KeyError, TypeError):
+            if is_blank(value):
+                return NO_CODE
+            return self._by_meaning.get((not isinstance(value, str), _meaning(value)))
+
+    def refusal(self, value: object) -> str:
+        return (
+            f"node {quoted(self._node)} has no state {quoted(value)}"
+            f"{suggestion(value, self._states)}; its states are {listing(self._states, 20)}"
+        )
+
+    @cached_property
+    def _by_meaning(self) -> Mapping[tuple[bool, Hashable], int]:
+        """Keyed by whether the state is text, since text is matched only to what is not."""
+        keys = [(isinstance(state, str), _meaning(state)) for state in self._states]
+        counts = Counter(keys)
+        return {key: at for at, key in enumerate(keys) if counts[key] == 1 and key[1] is not None}
+
+
+def _meaning(value: object) -> str | float | None:
+    if isinstance(value, str | bool | np.bool_):
+        text = str(value).strip().lower()
+        if text in ("true", "false"):
+            return text
+        for number in (int, float):
+            try:
+                return number(text)
+            except ValueError:
+                continue
+    return value if is_real(value) else None

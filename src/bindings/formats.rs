@@ -1,0 +1,43 @@
+//! Network files.
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+
+use super::runtime::run;
+use crate::error::Result;
+use crate::formats::{self, Declared};
+
+/// The name, the states or `None`, the parents, the flat table, and its line and column.
+type PyDeclared<'py> = (
+    String,
+    Option<Vec<String>>,
+    Vec<String>,
+    Bound<'py, PyArray1<f64>>,
+    (usize, usize),
+);
+
+#[pyfunction]
+pub fn read_bif<'py>(py: Python<'py>, text: &str) -> PyResult<Vec<PyDeclared<'py>>> {
+    read(py, || formats::read_bif(text))
+}
+
+#[pyfunction]
+pub fn read_net<'py>(py: Python<'py>, text: &str) -> PyResult<Vec<PyDeclared<'py>>> {
+    read(py, || formats::read_net(text))
+}
+
+fn read(
+    py: Python,
+    parse: impl FnOnce() -> Result<Vec<Declared>> + Send,
+) -> PyResult<Vec<PyDeclared>> {
+    let convert = |node: Declared| {
+        (
+            node.name,
+            node.states,
+            node.parents,
+            node.table.into_pyarray(py),
+            node.place,
+        )
+    };
+    Ok(run(py, |_| parse())?.into_iter().map(convert).collect())
+}

@@ -1,0 +1,10 @@
+//! Reading networks from the text formats BIF and Hugin NET.
+
+mod bif;
+mod declarations;
+mod net;
+mod scanner;
+
+pub use bif::read_bif;
+pub use declarations::Declared;
+pub use net::read_net;

@@ -1,0 +1,101 @@
+//! Joining each node's declaration to its table, which a file may give in any order.
+
+use foldhash::HashMap;
+
+use super::scanner::{Name, Scanner};
+use crate::error::Result;
+
+/// A node as a file states it. Whether it makes sense is checked when the network is built.
+pub struct Declared {
+    pub name: String,
+    /// `None` for a continuous node.
+    pub states: Option<Vec<String>>,
+    pub parents: Vec<String>,
+    /// As in [`crate::network::Node`].
+    pub table: Vec<f64>,
+    /// The line and column of the table.
+    pub place: (usize, usize),
+}
+
+pub struct Variable<'t> {
+    pub name: Name<'t>,
+    pub states: Option<Vec<Name<'t>>>,
+}
+
+/// The table of one node, in a form that depends on the format.
+pub struct Family<'t, T> {
+    pub child: Name<'t>,
+    pub parents: Vec<Name<'t>>,
+    pub body: T,
+}
+
+impl<'t> Family<'t, ()> {
+    /// Reads `(child | parents)`, in which the bar may be left out if `needs_no_bar`.
+    pub fn read_head(scanner: &mut Scanner<'t>, needs_no_bar: bool) -> Result<Self> {
+        scanner.expect(b'(')?;
+        let child = scanner.name("a node's name")?;
+        if !scanner.take(b'|') && !needs_no_bar && scanner.peek() != Some(b')') {
+            return Err(scanner.unexpected("'|' or ')'"));
+        }
+        let parents = scanner.names("a parent's name or ')'", b')')?;
+        Ok(Self {
+            child,
+            parents,
+            body: (),
+        })
+    }
+
+    pub fn with<T>(self, body: T) -> Family<'t, T> {
+        Family {
+            child: self.child,
+            parents: self.parents,
+            body,
+        }
+    }
+}
+
+/// `table` is given a family, its child's declaration and those of its parents.
+pub fn join<'t, T>(
+    scanner: &Scanner,
+    variables: &[Variable<'t>],
+    families: &[Family<'t, T>],
+    mut table: impl FnMut(&Family<'t, T>, &Variable, &[&Variable]) -> Result<Vec<f64>>,
+) -> Result<Vec<Declared>> {
+    let mut positions = HashMap::default();
+    for (position, Variable { name, .. }) in variables.iter().enumerate() {
+        if positions.insert(&*name.text, position).is_some() {
+            return Err(scanner.error(name.at, format!("node {name} is declared twice")));
+        }
+    }
+    let find = |name: &Name| {
+        let position = positions.get(&*name.text).copied();
+        position.ok_or_else(|| scanner.error(name.at, format!("node {name} is not declared")))
+    };
+    let texts = |names: &[Name]| names.iter().map(|name| name.text.to_string()).collect();
+    let mut declared: Vec<Option<Declared>> = variables.iter().map(|_| None).collect();
+    for family in families {
+        let (child, position) = (&family.child, find(&family.child)?);
+        if declared[position].is_some() {
+            return Err(scanner.error(child.at, format!("node {child} has a second table")));
+        }
+        let parents = family
+            .parents
+            .iter()
+            .map(|parent| Ok(&variables[find(parent)?]));
+        declared[position] = Some(Declared {
+            name: child.text.to_string(),
+            states: variables[position].states.as_deref().map(texts),
+            parents: texts(&family.parents),
+            table: table(
+                family,
+                &variables[position],
+                &parents.collect::<Result<Vec<_>>>()?,
+            )?,
+            place: scanner.place(child.at),
+        });
+    }
+    let complete = |(node, Variable { name, .. }): (Option<Declared>, &Variable)| {
+        node.ok_or_else(|| scanner.error(name.at, format!("node {name} has no table")))
+    };
+    declared.into_iter().zip(variables).map(complete).collect()
+}

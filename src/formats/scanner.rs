@@ -1,0 +1,234 @@
+//! The words, strings and numbers of a text file, with their places for messages.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use crate::error::{Error, Result};
+
+pub struct Dialect {
+    pub line_comment: &'static str,
+    /// What ends a word, besides spaces, quotation marks and comments.
+    pub punctuation: &'static [u8],
+    /// Whether a backslash in a string escapes the next character.
+    pub has_escapes: bool,
+}
+
+/// A word or string, and the byte at which it starts.
+#[derive(Clone)]
+pub struct Name<'t> {
+    pub text: Cow<'t, str>,
+    pub at: usize,
+}
+
+impl Display for Name<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let shown: String = self.text.chars().take(60).collect();
+        write!(f, "'{}'", shown.escape_debug())
+    }
+}
+
+pub struct Scanner<'t> {
+    text: &'t str,
+    at: usize,
+    dialect: &'static Dialect,
+    line_starts: Vec<usize>,
+}
+
+impl<'t> Scanner<'t> {
+    pub fn new(text: &'t str, dialect: &'static Dialect) -> Self {
+        let later_lines = text.match_indices('\n').map(|(at, _)| at + 1);
+        Self {
+            text,
+            at: 0,
+            dialect,
+            line_starts: [0].into_iter().chain(later_lines).collect(),
+        }
+    }
+
+    /// The line and column of a byte, counted from 1.
+    pub fn place(&self, at: usize) -> (usize, usize) {
+        let line = self.line_starts.partition_point(|&start| start <= at);
+        (
+            line,
+            self.text[self.line_starts[line - 1]..at].chars().count() + 1,
+        )
+    }
+
+    pub fn error(&self, at: usize, message: impl Display) -> Error {
+        let (line, column) = self.place(at);
+        Error::Invalid(format!("line {line}, column {column}: {message}"))
+    }
+
+    pub fn unexpected(&mut self, wanted: &str) -> Error {
+        let (at, next) = (self.position(), self.peek());
+        let found = match (next, self.word()) {
+            (None, _) => "the end of the file".into(),
+            (_, Some(word)) => word.to_string(),
+            (Some(sign), None) => format!("'{}'", char::from(sign).escape_debug()),
+        };
+        self.error(at, format!("expected {wanted}, but found {found}"))
+    }
+
+    /// Where the next token starts.
+    pub fn position(&mut self) -> usize {
+        loop {
+            let rest = self.text[self.at..].trim_start();
+            self.at = self.text.len() - rest.len();
+            let length = if rest.starts_with(self.dialect.line_comment) {
+                Some(rest.find('\n').unwrap_or(rest.len()))
+            } else {
+                rest.strip_prefix("/*")
+                    .map(|inside| inside.find("*/").map_or(rest.len(), |end| end + 4))
+            };
+            match length {
+                Some(length) => self.at += length,
+                None => return self.at,
+            }
+        }
+    }
+
+    pub fn peek(&mut self) -> Option<u8> {
+        self.text.as_bytes().get(self.position()).copied()
+    }
+
+    /// Moves past an ASCII sign if it comes next.
+    pub fn take(&mut self, sign: u8) -> bool {
+        let is_next = self.peek() == Some(sign);
+        self.at += usize::from(is_next);
+        is_next
+    }
+
+    pub fn take_word(&mut self, keyword: &str) -> bool {
+        let at = self.position();
+        let is_next = self.text[at..].starts_with(keyword)
+            && self.word().is_some_and(|word| word.text == keyword);
+        if !is_next {
+            self.at = at;
+        }
+        is_next
+    }
+
+    pub fn expect(&mut self, sign: u8) -> Result<()> {
+        if self.take(sign) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("'{}'", char::from(sign))))
+        }
+    }
+
+    /// A word or a string, which is described as `wanted` if there is none.
+    pub fn name(&mut self, wanted: &str) -> Result<Name<'t>> {
+        if self.peek() == Some(b'"') {
+            return self.string();
+        }
+        self.word().ok_or_else(|| self.unexpected(wanted))
+    }
+
+    /// Names up to the sign `end`, with or without commas between them.
+    pub fn names(&mut self, wanted: &str, end: u8) -> Result<Vec<Name<'t>>> {
+        let mut names = Vec::new();
+        while !self.take(end) {
+            names.push(self.name(wanted)?);
+            self.take(b',');
+        }
+        Ok(names)
+    }
+
+    pub fn has_number(&mut self) -> bool {
+        matches!(self.peek(), Some(b'0'..=b'9' | b'.' | b'-' | b'+'))
+    }
+
+    pub fn number(&mut self) -> Result<f64> {
+        let rest = &self.text[self.position()..];
+        let mut previous = b'e';
+        let length = rest.bytes().take_while(|&byte| {
+            let is_sign = matches!(byte, b'+' | b'-') && matches!(previous, b'e' | b'E');
+            previous = byte;
+            is_sign || byte.is_ascii_alphanumeric() || byte == b'.'
+        });
+        let length = length.count();
+        let number = rest[..length]
+            .parse()
+            .map_err(|_| self.unexpected("a number"))?;
+        self.at += length;
+        Ok(number)
+    }
+
+    /// Moves past the next semicolon that is outside strings and comments.
+    pub fn skip_statement(&mut self) -> Result<()> {
+        while !self.take(b';') {
+            match self.peek() {
+                None => return Err(self.unexpected("';'")),
+                Some(b'"') => drop(self.string()?),
+                Some(_) if self.word().is_none() => self.at += 1,
+                Some(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The same where anything may be written: a web address is no comment, and a quotation mark
+    /// opens a string only if another follows in its line.
+    pub fn skip_free_text(&mut self) -> Result<()> {
+        let start = self.at;
+        while let Some(offset) = self.text[self.at..].find([';', '"']) {
+            self.at += offset + 1;
+            if self.text[..self.at].ends_with(';') {
+                return Ok(());
+            }
+            let rest = &self.text[self.at..];
+            let end = rest
+                .find(['"', '\n'])
+                .filter(|&end| rest[end..].starts_with('"'));
+            self.at += end.map_or(0, |end| end + 1);
+        }
+        Err(self.error(start, "this property has no ';' at its end"))
+    }
+
+    fn word(&mut self) -> Option<Name<'t>> {
+        let at = self.position();
+        let rest = &self.text[at..];
+        let ends_word = |&(offset, next): &(usize, char)| {
+            next.is_whitespace()
+                || next == '"'
+                || u8::try_from(next).is_ok_and(|byte| self.dialect.punctuation.contains(&byte))
+                || [self.dialect.line_comment, "/*"]
+                    .iter()
+                    .any(|start| rest[offset..].starts_with(start))
+        };
+        let length = rest
+            .char_indices()
+            .find(ends_word)
+            .map_or(rest.len(), |(offset, _)| offset);
+        self.at += length;
+        (length > 0).then(|| Name {
+            text: rest[..length].into(),
+            at,
+        })
+    }
+
+    fn string(&mut self) -> Result<Name<'t>> {
+        let (at, mut text) = (self.at, String::new());
+        let mut rest = self.text[at + 1..].chars();
+        while let Some(next) = rest.next() {
+            match next {
+                '"' => {
+                    self.at = self.text.len() - rest.as_str().len();
+                    return Ok(Name {
+                        text: text.into(),
+                        at,
+                    });
+                }
+                '\\' if self.dialect.has_escapes => {
+                    text.extend(rest.next().map(|escaped| match escaped {
+                        'n' => '\n',
+                        't' => '\t',
+                        other => other,
+                    }))
+                }
+                other => text.push(other),
+            }
+        }
+        Err(self.error(at, "this quotation mark is never closed"))
+    }
+}

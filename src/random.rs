@@ -1,0 +1,35 @@
+//! Seeded random numbers: SplitMix64 (Steele, Lea and Flood, 2014), which can jump to any draw.
+
+const STEP: u64 = 0x9E37_79B9_7F4A_7C15;
+
+#[derive(Clone, Copy)]
+pub struct Random(u64);
+
+impl Random {
+    /// Different streams of one seed are unrelated.
+    pub fn new(seed: u64, stream: u64) -> Self {
+        Self(mixed(mixed(seed).wrapping_add(stream.wrapping_mul(STEP))))
+    }
+
+    pub fn skipping(self, draws: u64) -> Self {
+        Self(self.0.wrapping_add(draws.wrapping_mul(STEP)))
+    }
+
+    /// At least 0 and below 1.
+    pub fn uniform(&mut self) -> f64 {
+        *self = self.skipping(1);
+        (mixed(self.0) >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// A standard normal, from two draws by the method of Box and Muller.
+    pub fn normal(&mut self) -> f64 {
+        let radius = (-2.0 * (1.0 - self.uniform()).ln()).sqrt();
+        radius * (std::f64::consts::TAU * self.uniform()).cos()
+    }
+}
+
+fn mixed(bits: u64) -> u64 {
+    let bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    bits ^ (bits >> 31)
+}

@@ -1,0 +1,173 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import bayesift as bs
+from bayesift import reference
+from tests.networks import (
+    enumerated,
+    posterior,
+    random_evidence,
+    random_network,
+    small_networks,
+    tables_of,
+    values,
+)
+
+
+def blanked(frame, random, shares):
+    """Each column with one of these shares of its cells unobserved."""
+    return frame.with_columns(
+        pl.when(pl.Series(random.random(len(frame)) >= random.choice(shares))).then(name)
+        for name in frame.columns
+    )
+
+
+def as_evidence(frame):
+    return {int(name): frame[name].fill_null(-1).to_numpy() for name in frame.columns}
+
+
+@given(small_networks())
+def test_every_question_equals_enumeration(drawn):
+    net, random = drawn
+    evidence = random_evidence(net, random)
+    joint = enumerated(net, evidence)[0]
+    targets = random.permutation(len(net.nodes))[: random.integers(1, 4)].tolist()
+    if joint.sum() == 0:
+        assert net.log_probability(evidence) == -np.inf
+        for ask in (lambda given: net.query(targets, given), net.marginals, net.most_probable):
+            with pytest.raises(bs.ImpossibleEvidence):
+                ask(evidence)
+        return
+    assert_allclose(values(net.query(targets, evidence)), posterior(joint, *targets).ravel(), 1e-11)
+    for name, marginal in net.marginals(evidence).items():
+        assert_allclose(values(marginal), posterior(joint, name), 1e-11)
+    assert net.log_probability(evidence) == pytest.approx(np.log(joint.sum()), abs=1e-11)
+    best = net.most_probable(evidence)
+    assert best.keys() == net.nodes.keys() - evidence.keys()
+    states = tuple({**best, **evidence}[name] for name in net.nodes)
+    assert joint[states] == pytest.approx(joint.max(), rel=1e-11)
+
+
+@given(small_networks())
+def test_the_reference_equals_enumeration(drawn):
+    net, random = drawn
+    evidence = random_evidence(net, random)
+    joint = enumerated(net, evidence)[0]
+    rows = {name: np.array([state]) for name, state in evidence.items()}
+    found = reference.eliminate(tables_of(net), [0], rows)[0]
+    assert_allclose(found, joint.reshape(len(joint), -1).sum(axis=1), 1e-11)
+
+
+@given(small_networks(14), st.sampled_from([1, 7, 8, 9, 127, 129, 300, 8200]), st.integers(1, 3))
+def test_a_batch_equals_the_reference(drawn, rows, threads):
+    net, random = drawn
+    bs.set_threads(threads)
+    states = {str(name): random.choice(node.states, rows) for name, node in net.nodes.items()}
+    kept = [name for name in states if name == "0" or random.random() < 0.6]
+    frame = blanked(pl.DataFrame(states)[kept], random, [0, 0, 0.01, 0.5, 1])
+    unlabelled = frame.with_columns(pl.lit(None, pl.Int64).alias("0"))
+    joint = reference.eliminate(tables_of(net), [0], as_evidence(unlabelled))
+    with np.errstate(all="ignore"):
+        expected = joint / joint.sum(axis=1, keepdims=True)
+        logs = np.log(reference.eliminate(tables_of(net), [], as_evidence(frame)))
+    assert_allclose(net.predict_proba(frame, 0, impossible="nan"), expected, 1e-11)
+    assert_allclose(net.log_probability(frame), logs, atol=1e-11)
+    if (is_impossible := np.isnan(expected[:, 0])).any():
+        with pytest.raises(bs.ImpossibleEvidence, match=f"in row {is_impossible.argmax()} "):
+            net.predict_proba(frame, 0)
+
+
+@pytest.mark.parametrize(("nodes", "most_states"), [(45, 3), (20, 7), (9, 19)])
+@pytest.mark.parametrize("seed", range(3))
+def test_large_tables_equal_the_reference_on_any_number_of_threads(nodes, most_states, seed):
+    random = np.random.default_rng(seed)
+    net = random_network(random, nodes, most_states=most_states, density=0.9)
+    frame = net.sample(3, seed)[:, 1::5]
+    evidence = {int(name): state for name, state in frame.row(0, named=True).items()}
+    answers = []
+    for threads in (1, 3):
+        bs.set_threads(threads)
+        answers.append((net.marginals(evidence), net.predict_proba(frame, 0).tolist()))
+    assert answers[0] == answers[1]
+    for target in (0, nodes - 1):
+        joint = reference.eliminate(tables_of(net), [target], as_evidence(frame))
+        expected = joint / joint.sum(axis=1, keepdims=True)
+        assert_allclose(values(answers[0][0][target]), expected[0], 1e-11)
+    expected = reference.eliminate(tables_of(net), [0], as_evidence(frame))
+    assert_allclose(answers[0][1], expected / expected.sum(axis=1, keepdims=True), 1e-11)
+
+
+@given(small_networks(zeros=[0.0]))
+def test_logarithms_give_what_plain_probabilities_do(drawn):
+    net, random = drawn
+    # Evidence that is equally rare in every state of its parent changes only the arithmetic.
+    rare = [
+        bs.DiscreteNode(f"rare{name}", [0, 1], [name], table=[[1, 1e-250]] * len(node.states))
+        for name, node in net.nodes.items()
+    ]
+    wider = bs.BayesianNetwork([*net.nodes.values(), *rare])
+    evidence, more = random_evidence(net, random), {node.name: 1 for node in rare}
+    marginals = wider.marginals(evidence | more)
+    for name, marginal in net.marginals(evidence).items():
+        assert_allclose(values(marginals[name]), values(marginal), 1e-9)
+    frame = blanked(net.sample(20, 0), random, [0, 0.5])
+    with_rare = frame.with_columns(**{name: pl.Series([1, None] * 10) for name in more})
+    assert_allclose(wider.predict_proba(with_rare, 0), net.predict_proba(frame, 0), 1e-9)
+
+
+@given(small_networks(4, continuous=(1, 5), zeros=[0.0]))
+def test_continuous_nodes_equal_dense_conditioning(drawn):
+    net, random = drawn
+    frame = blanked(net.sample(4, 0), random, [0, 0.5, 1])
+    logs = net.log_probability(frame)
+    for row, cells in enumerate(frame.iter_rows()):
+        evidence = {name: cell for name, cell in enumerate(cells) if cell is not None}
+        joint, means, covs = enumerated(net, evidence)
+        weights, marginals = joint / joint.sum(), net.marginals(evidence)
+        expected = pytest.approx(np.log(joint.sum()), abs=1e-8)
+        assert logs[row] == expected
+        assert net.log_probability(evidence) == expected
+        best = net.most_probable(evidence) | evidence
+        assert joint[tuple(map(best.get, range(joint.ndim)))] == pytest.approx(joint.max())
+        for name in net.nodes:
+            batch = net.predict_proba(frame, name)
+            if (place := name - joint.ndim) < 0:
+                assert_allclose(values(marginals[name]), posterior(joint, name), atol=1e-9)
+                if name not in evidence:
+                    assert_allclose(batch[row], posterior(joint, name), atol=1e-9)
+                continue
+            mean = (weights * means[..., place]).sum()
+            variance = (weights * (covs[..., place, place] + (means[..., place] - mean) ** 2)).sum()
+            found = marginals[name]
+            assert_allclose([found.mean, found.variance], [mean, variance], 1e-8, 1e-9)
+            if name not in evidence:
+                assert_allclose([batch.mean[row], batch.variance[row]], [mean, variance], 1e-8)
+                density = enumerated(net, evidence | {name: mean})[0].sum() / joint.sum()
+                assert_allclose([found.pdf(mean), batch.pdf(mean)[row]], density, 1e-8)
+
+
+@given(
+    small_networks(), st.sampled_from([0, 1, 4097]), st.integers(0, 2**64 - 1), st.integers(1, 3)
+)
+def test_samples_equal_the_reference(drawn, rows, seed, threads):
+    net = drawn[0]
+    bs.set_threads(threads)
+    expected = reference.sample_states(tables_of(net), net._graph.native.order(), rows, seed)
+    assert_array_equal(net.sample(rows, seed).to_numpy().T, expected)
+
+
+def test_samples_have_the_networks_distribution():
+    net = random_network(np.random.default_rng(5), 4, 3, zeros=0.3)
+    sample = net.sample(200_000, seed=1).to_numpy()
+    joint = enumerated(net, {})[0]
+    counts = np.histogramdd(sample[:, :4], [np.arange(size + 1) for size in joint.shape])[0]
+    assert_allclose(counts / len(sample), joint, atol=0.004)
+    assert not counts[joint == 0].any()
+    for name in (4, 5, 6):
+        exact, column = net.query(name), sample[:, name]
+        assert column.mean() == pytest.approx(exact.mean, abs=0.01 * exact.variance**0.5)
+        assert column.var() == pytest.approx(exact.variance, rel=0.02)
