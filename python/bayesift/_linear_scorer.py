@@ -58,7 +58,8 @@ class LinearScorer:
     def explain(self, matrix: Matrix) -> Explanation:
         """For sparse input the contributions are a sparse array, with its stored cells."""
         terms, width, stored = self.native.explain(matrix.native), len(self.baseline), matrix.sparse
-        shape = (matrix.rows, len(self.columns), *[width] * (self.classes != 2))
+        cells = matrix.rows, len(self.columns)
+        shape = cells if self.classes == 2 else (*cells, width)
         if stored is None:
             contributions = terms.reshape(shape)
         elif self.classes == 2:

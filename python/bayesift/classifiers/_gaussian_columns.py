@@ -81,9 +81,10 @@ class ColumnGaussians:
         index, column = np.argwhere(self.is_floored)[0]
         flat = [names[position] for position in np.flatnonzero(self.is_floored[index]).tolist()]
         others = int(self.is_floored.any(axis=1).sum()) - 1
+        more = f" (and {others} more classes in some column)" if others else ""
         return (
             f"class {quoted(classes.tolist()[index])} has no variance in column {listing(flat)}"
-            f"{f' (and {others} more classes in some column)' * bool(others)}; using a floor of "
+            f"{more}; using a floor of "
             f"{FLOOR:g} times the column's overall variance ({self.variances[index, column]:.3g})"
         )
 

@@ -82,7 +82,7 @@ class GaussianStatistics:
         return type(self)(self.kept.with_classes(positions, count), self.has_squares)
 
     def with_columns(self, order: list[int]) -> Self:
-        squares = [len(order) + position for position in order] * self.has_squares
+        squares = [len(order) + position for position in order] if self.has_squares else []
         return type(self)(self.kept.with_columns(order + squares), self.has_squares)
 
     def to_json(self) -> Json:

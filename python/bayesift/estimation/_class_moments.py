@@ -40,7 +40,9 @@ class ClassMoments:
                 f"left out {left_out:,} of {table.rows:,} rows for a missing cell, "
                 "because a full covariance needs complete rows"
             )
-        return cls(totals, weights, means, scatter.reshape(*means.shape, *[-1] * is_full))
+        if is_full:
+            scatter = scatter.reshape(*means.shape, -1)
+        return cls(totals, weights, means, scatter)
 
     @property
     def is_full(self) -> bool:

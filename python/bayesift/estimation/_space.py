@@ -76,9 +76,8 @@ class Space:
         is_flat = np.diag(factor) ** 2 <= 1e-14 * np.diag(matrix)
         if failed_at or is_flat.any():
             position = failed_at - 1 if failed_at else int(is_flat.argmax())
-            cause = " beyond what the columns before it explain" * bool(
-                matrix[position, position] > 0
-            )
+            varies = matrix[position, position] > 0
+            cause = " beyond what the columns before it explain" if varies else ""
             raise InputError(
                 f"{name} must be positive definite, but column "
                 f"{quoted(self.columns.names[position])} has no variance{cause}"
