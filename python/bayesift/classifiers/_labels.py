@@ -47,7 +47,8 @@ def encode_labels(
     if known is None and weights is not None and not weights.any():
         raise InputError("every sample weight is zero, which leaves nothing to learn from")
     column = borrow_column(y, "y")
-    (names,) = _core.find_categories(column, [MAX_CLASSES], weights)
+    # Rows of weight 0 name classes too: an ensemble expects a column for every label in y.
+    (names,) = _core.find_categories(column, [MAX_CLASSES], None)
     classes = _as_classes(names, y)
     if known is not None:
         if is_closed and (strangers := set(classes.tolist()) - set(known.tolist())):
@@ -58,13 +59,10 @@ def encode_labels(
         classes = known if is_closed else unite_classes(known, classes)
 
     codes = encoder_of(Categories(classes.tolist())).encode(column, 0)
-    if (lowest := codes.min()) == _core.MISSING:
+    if codes.min() == _core.MISSING:
         raise InputError(
             f"y has no label in row {codes.argmin()} (it is NaN or missing); leave that row out"
         )
-    if lowest == _core.UNSEEN:
-        # Only a row of weight 0 can have a label that is not a class, so any class will do for it.
-        np.maximum(codes, _core.FIRST_VALUE, out=codes)
     codes -= _core.FIRST_VALUE
     return Labels(classes, codes, weights)
 
@@ -96,6 +94,12 @@ def class_probabilities(
     if not (math.isclose(total, 1, rel_tol=1e-5) if must_sum_to_one else 0 < total < math.inf):
         raise InputError(f"The sum of the priors should be 1, not {total:g}")
     return prior
+
+
+def without_empty_classes(log_prior: Floats, class_weights: Floats) -> Floats:
+    """Rules out the classes that have no rows, unless that would leave none."""
+    remaining = np.where(class_weights > 0, log_prior, -np.inf)
+    return remaining if remaining.max() > -np.inf else log_prior
 
 
 def log_of(probabilities: Floats) -> Floats:

@@ -16,7 +16,7 @@ from bayesift.classifiers._base import Derived
 from bayesift.classifiers._counts import smoothed_log_shares
 from bayesift.classifiers._drop_in._base import Smoothed, check_flag, reported
 from bayesift.classifiers._drop_in._sums import Sums
-from bayesift.classifiers._labels import Classes, ClassPrior, Labels
+from bayesift.classifiers._labels import Classes, ClassPrior, Labels, without_empty_classes
 from bayesift.estimation._class_moments import ratio
 
 
@@ -125,6 +125,7 @@ class ComplementNB(Linear):
             weights = ratio(weights, weights.sum(axis=1, keepdims=True))
         # As in scikit-learn, the prior counts only where there is a single class.
         baseline = log_prior if len(log_prior) == 1 else np.zeros_like(log_prior)
+        baseline = without_empty_classes(baseline, sums.class_weights)
         return Line(baseline, weights, {"feature_all_": totals, "feature_log_prob_": weights})
 
 
