@@ -49,3 +49,20 @@ def test_meta_estimators_that_weigh_a_class_zero():
     assert calibrated.score(X[50:], Y[50:]) > 0.9
     bagged = BaggingClassifier(bs.GaussianNB(), 30, oob_score=True, random_state=0)
     assert bagged.fit(X[:102], Y[:102]).oob_score_ > 0.95
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        bs.GaussianNB(priors=[0.2, 0.2, 0.6]),
+        bs.NaiveBayes("gaussian", class_prior=[0.2, 0.2, 0.6]),
+        *(
+            bs.GaussianBayes(kind, class_prior=[0.2, 0.2, 0.6])
+            for kind in ("full", "tied", "diagonal")
+        ),
+    ],
+    ids=repr,
+)
+def test_maximum_likelihood_rules_out_a_class_with_no_rows(model):
+    fitted = clone(model).partial_fit([[0], [2], [4], [6]], [0, 0, 1, 1], classes=[0, 1, 2])
+    assert_allclose(fitted.predict_proba([[3]]), [[0.5, 0.5, 0]])

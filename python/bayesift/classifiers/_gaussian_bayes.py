@@ -21,7 +21,14 @@ from bayesift.classifiers._gaussian_columns import (
 from bayesift.classifiers._gaussian_ml import estimate, linear_scores
 from bayesift.classifiers._gaussian_predictive import ParameterPrior, predictives
 from bayesift.classifiers._gaussian_statistics import GaussianStatistics
-from bayesift.classifiers._labels import Classes, ClassPrior, Labels, class_probabilities, log_of
+from bayesift.classifiers._labels import (
+    Classes,
+    ClassPrior,
+    Labels,
+    class_probabilities,
+    log_of,
+    without_empty_classes,
+)
 from bayesift.estimation._class_moments import ClassMoments, ratio
 from bayesift.estimation._densities import joint_term
 
@@ -130,8 +137,10 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
         self._check_prior_size(len(columns))
         moments, shrinkage = self._shrunk(statistics)
         log_prior = log_of(class_probabilities(self.class_prior, classes, moments.totals))
+        is_ml = self.estimation == "ml"
+        baseline = without_empty_classes(log_prior, moments.totals) if is_ml else log_prior
         derive = self._derive_joint if moments.is_full else self._derive_diagonal
-        scorer, caveat = derive(columns, classes, moments, log_prior)
+        scorer, caveat = derive(columns, classes, moments, baseline)
 
         weights, scatter = (
             moments.weights[..., None] if moments.is_full else moments.weights,

@@ -16,7 +16,14 @@ from bayesift.classifiers._base import Derived, LogOddsClassifier
 from bayesift.classifiers._column_statistics import ColumnStatistics
 from bayesift.classifiers._counts import smoothed_log_shares
 from bayesift.classifiers._gaussian_columns import ColumnGaussians
-from bayesift.classifiers._labels import Classes, ClassPrior, Labels, class_probabilities, log_of
+from bayesift.classifiers._labels import (
+    Classes,
+    ClassPrior,
+    Labels,
+    class_probabilities,
+    log_of,
+    without_empty_classes,
+)
 from bayesift.estimation._class_moments import ClassMoments
 
 
@@ -107,17 +114,16 @@ class NaiveBayes(LogOddsClassifier[ColumnStatistics]):
             )
             for position, column in statistics.counts.items()
         }
-        curves, caveat = {}, None
+        baseline, curves, caveat = log_prior, {}, None
         if (moments := statistics.moments) is not None:
+            baseline = without_empty_classes(log_prior, moments.totals)
             positions, gaussians = statistics.gaussian_positions, ColumnGaussians.fit(moments)
             terms = gaussians.scores()
             terms = self._with_blanks(terms, moments) if learns_missing else terms
             curves = dict(zip(positions, terms.by_column(), strict=True))
             caveat = gaussians.caveat(classes, tuple(columns.names[at] for at in positions))
         is_strict = self.unseen == "error"
-        scorer = Scorer(
-            columns, len(classes), log_odds(log_prior), lookups, curves, None, is_strict
-        )
+        scorer = Scorer(columns, len(classes), log_odds(baseline), lookups, curves, None, is_strict)
         attributes = {
             "class_count_": statistics.class_weights.copy(),
             "class_log_prior_": log_prior,

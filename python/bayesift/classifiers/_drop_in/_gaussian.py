@@ -12,7 +12,14 @@ from bayesift.classifiers._base import Derived
 from bayesift.classifiers._drop_in._base import DropIn
 from bayesift.classifiers._gaussian_columns import ColumnGaussians, Overall
 from bayesift.classifiers._gaussian_statistics import GaussianStatistics
-from bayesift.classifiers._labels import Classes, ClassPrior, Labels, class_probabilities, log_of
+from bayesift.classifiers._labels import (
+    Classes,
+    ClassPrior,
+    Labels,
+    class_probabilities,
+    log_of,
+    without_empty_classes,
+)
 
 
 class GaussianNB(DropIn[GaussianStatistics]):
@@ -50,6 +57,7 @@ class GaussianNB(DropIn[GaussianStatistics]):
             epsilon = self.var_smoothing * float((overall.variances * overall.varies).max())
         gaussians = ColumnGaussians.fit(moments, epsilon)
         prior = class_probabilities(self.priors, classes, moments.totals)
+        baseline = without_empty_classes(log_of(prior), moments.totals)
         # With smoothing, even a constant column has a density.
         joint = replace(gaussians, varies=gaussians.varies | (epsilon > 0)).log_densities()
         attributes = {
@@ -58,6 +66,6 @@ class GaussianNB(DropIn[GaussianStatistics]):
             "epsilon_": epsilon,
             "theta_": gaussians.means.copy(),
             "var_": gaussians.variances,
-            "_joint_scorer": Scorer.of_curves(columns, log_of(prior), joint),
+            "_joint_scorer": Scorer.of_curves(columns, baseline, joint),
         }
-        return Derived(Scorer.of_curves(columns, log_of(prior), gaussians.scores()), attributes)
+        return Derived(Scorer.of_curves(columns, baseline, gaussians.scores()), attributes)
