@@ -66,3 +66,34 @@ def test_meta_estimators_that_weigh_a_class_zero():
 def test_maximum_likelihood_rules_out_a_class_with_no_rows(model):
     fitted = clone(model).partial_fit([[0], [2], [4], [6]], [0, 0, 1, 1], classes=[0, 1, 2])
     assert_allclose(fitted.predict_proba([[3]]), [[0.5, 0.5, 0]])
+
+
+@pytest.mark.filterwarnings("ignore:partial_fit is learning")
+@every_model
+def test_a_first_batch_of_weight_zero(model):
+    streamed = clone(model).partial_fit(WHOLE[:1], [0], classes=[0, 1, 2], sample_weight=[0])
+    assert_allclose(streamed.predict_proba(WHOLE[:1]), [[1 / 3] * 3])
+    whole = clone(model)
+    if hasattr(streamed, "features_"):
+        whole.set_params(features=streamed.features_)
+    expected = whole.fit(WHOLE, Y).predict_proba(WHOLE)
+    assert_allclose(streamed.partial_fit(WHOLE, Y).predict_proba(WHOLE), expected, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:left out")
+@pytest.mark.parametrize("covariance", ["full", "tied"])
+@pytest.mark.parametrize("estimation", ["ml", "bayes"])
+def test_a_first_batch_with_no_complete_row(covariance, estimation):
+    model = bs.GaussianBayes(covariance, estimation)
+    with pytest.warns(bs.BayesiftWarning, match="class 2 has a missing cell"):
+        streamed = clone(model).partial_fit([[1, 1, 1, np.nan]], [2])
+    expected = model.fit(X, Y).predict_proba(X)
+    assert_allclose(streamed.partial_fit(X, Y).predict_proba(X), expected, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:left out")
+def test_a_class_with_no_complete_row_is_named():
+    holed = X.copy()
+    holed[Y == 1, 0] = np.nan
+    with pytest.warns(bs.BayesiftWarning, match="class 'b' has a missing cell.*probability 0"):
+        bs.GaussianBayes().fit(holed, np.array(["a", "b", "c"])[Y])

@@ -80,6 +80,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         columns, table = self._borrow_all(X)
         labels = encode_labels(y, sample_weight, table.rows)
         statistics = self._accumulate(columns, table, labels, None)
+        self._check_whole_fit(statistics)
         return self._adopt(columns, labels.classes, statistics, has_closed_classes=False)
 
     def partial_fit(
@@ -225,6 +226,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
 
     def _check_first_batch(self, columns: Columns, table: _core.Table) -> None:
         """Warns if a layout would have to be learned from the first batch alone."""
+
+    def _check_whole_fit(self, statistics: S) -> None:
+        """Refuses statistics that are of use only if more batches follow."""
 
     def _borrow_all(self, X: TableLike) -> tuple[Columns, Any]:
         return borrow_table(X)

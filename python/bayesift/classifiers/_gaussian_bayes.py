@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from bayesift import _core
-from bayesift._errors import InputError, check_choice, listing, quoted
+from bayesift._errors import InputError, check_choice, listing, quoted, warn
 from bayesift._scorer import Explanation, Scorer
 from bayesift._table import Columns
 from bayesift._types import Floats, Mask, TableLike, is_real
@@ -123,17 +123,27 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
         earlier: GaussianStatistics | None,
     ) -> GaussianStatistics:
         is_full, has_squares = self._needs()
-        return GaussianStatistics.of(table, labels, is_full=is_full, has_squares=has_squares)
+        statistics = GaussianStatistics.of(table, labels, is_full=is_full, has_squares=has_squares)
+        if (is_empty := statistics.kept.totals == 0).any():
+            has_rows = np.bincount(labels.codes, labels.weights, len(is_empty)) > 0
+            if lost := labels.classes[is_empty & has_rows].tolist():
+                warn(
+                    f"each of these rows of class {listing(lost)} has a missing cell, and by default "
+                    "a class with no complete row gets probability 0; try covariance='diagonal'"
+                )
+        return statistics
+
+    def _check_whole_fit(self, statistics: GaussianStatistics) -> None:
+        if not statistics.kept.totals.any():
+            raise InputError(
+                "every row has a missing cell; covariance='diagonal' can learn from those"
+            )
 
     def _derive(
         self, columns: Columns, classes: Classes, statistics: GaussianStatistics
     ) -> Derived:
         if (statistics.kept.is_full, statistics.has_squares) != self._needs():
             raise InputError("covariance or shrinkage has changed since the fit; call fit again")
-        if not statistics.kept.totals.any():
-            raise InputError(
-                "every row has a missing cell; covariance='diagonal' can learn from those"
-            )
         self._check_prior_size(len(columns))
         moments, shrinkage = self._shrunk(statistics)
         log_prior = log_of(class_probabilities(self.class_prior, classes, moments.totals))

@@ -86,9 +86,10 @@ def class_probabilities(
     *,
     must_sum_to_one: bool = True,
 ) -> Floats:
-    """The stated priors, or else the class frequencies."""
+    """The stated priors, or else the class frequencies, which are equal before any row."""
     if class_prior is None:
-        return np.asarray(class_weights / class_weights.sum())
+        weights = class_weights if class_weights.any() else np.ones(len(classes))
+        return np.asarray(weights / weights.sum())
     prior = _stated_prior(class_prior, classes.tolist())
     total = prior.sum()
     if not (math.isclose(total, 1, rel_tol=1e-5) if must_sum_to_one else 0 < total < math.inf):
