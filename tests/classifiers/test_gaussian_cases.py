@@ -5,6 +5,8 @@ import math
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.datasets import load_digits
+from sklearn.model_selection import cross_val_score
 
 import bayesift as bs
 
@@ -96,7 +98,7 @@ def test_a_class_with_one_row(covariance):
     assert second(model, [6]) == 0.624156432263803
     assert second(model, [5.99]) == 0.623407221677409
     assert prior.update(6).predictive().pdf(6) == pytest.approx(0.134593644933055, abs=1e-12)
-    with pytest.warns(bs.BayesiftWarning, match="class 1 .*floor of 1e-09"):
+    with pytest.warns(bs.BayesiftWarning, match="class 1 .*floor of"):
         bs.GaussianBayes(covariance).fit(LINE, y)
 
 
@@ -157,3 +159,18 @@ def test_a_gaussian_columns_blank_can_be_a_state():
     X, y = [[0], [2], [4], [6], [None], [None]], [0, 0, 1, 1, 1, 1]
     model = bs.NaiveBayes("gaussian", missing="state").fit(X, y)
     assert np.exp(model.decision_function([[None], [3]])) == pytest.approx([2 * 2, 2 * 2 / 3])
+
+
+@pytest.mark.parametrize(("unit", "offset", "weight"), [(1, 0, 1), (1e-6, 0, 1e-9), (8, 1e9, 1e6)])
+def test_the_floor_is_a_share_of_the_least_variance_in_its_column(unit, offset, weight):
+    X = np.array([[0, 0], [2, 0], [1e6, 2], [1e6, 2], [0, 4], [20, 4]]) * unit + offset
+    model = bs.GaussianNB()
+    for rows in ([0, 2, 4], [1, 3, 5]):
+        model.partial_fit(X[rows], [0, 1, 2], sample_weight=[weight] * 3)
+    # No class varies in the second column, whose overall variance is 8/3.
+    expected = np.c_[[1, 0.01, 100], [0.01 * 8 / 3] * 3]
+    assert model.var_ / unit**2 == pytest.approx(expected)
+
+
+def test_pixels_that_are_constant_in_a_class():
+    assert cross_val_score(bs.GaussianNB(), *load_digits(return_X_y=True)).mean() > 0.84

@@ -13,12 +13,11 @@ from bayesift._table import Columns
 from bayesift._types import Floats, Mask, TableLike, is_real
 from bayesift.classifiers._base import Derived, LogOddsClassifier
 from bayesift.classifiers._gaussian_columns import (
-    FLOOR,
     ColumnGaussians,
     Overall,
     student_log_densities,
 )
-from bayesift.classifiers._gaussian_ml import estimate, linear_scores
+from bayesift.classifiers._gaussian_ml import FLOOR, estimate, linear_scores
 from bayesift.classifiers._gaussian_predictive import ParameterPrior, predictives
 from bayesift.classifiers._gaussian_statistics import GaussianStatistics
 from bayesift.classifiers._labels import (

@@ -14,8 +14,9 @@ from bayesift.classifiers._labels import Classes
 from bayesift.estimation._class_moments import ClassMoments, ratio
 from bayesift.estimation._densities import log_normalisers
 
-# A variance of zero is replaced by this share of its column's overall variance.
-FLOOR = 1e-9
+# A variance of zero is replaced by this share of the least positive one in its column, of any class
+# or overall. With a far smaller share, one stray value outweighs all other columns.
+FLOOR = 0.01
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class ColumnGaussians:
         variances = np.where(is_seen, ratio(moments.scatter, moments.weights), overall.variances)
         variances = variances + added_variance
         is_floored = is_zero(variances, means) & (added_variance == 0)
-        variances = np.where(is_floored, FLOOR * overall.variances, variances)
+        least = np.minimum(np.where(is_floored, np.inf, variances).min(axis=0), overall.variances)
+        variances = np.where(is_floored, FLOOR * least, variances)
         return cls(means, variances, is_floored & overall.varies, overall.varies)
 
     def log_densities(self) -> Curves:
@@ -85,7 +87,7 @@ class ColumnGaussians:
         return (
             f"class {quoted(classes.tolist()[index])} has no variance in column {listing(flat)}"
             f"{more}; using a floor of "
-            f"{FLOOR:g} times the column's overall variance ({self.variances[index, column]:.3g})"
+            f"{FLOOR:g} times the column's least other variance ({self.variances[index, column]:.3g})"
         )
 
 

@@ -8,8 +8,11 @@ from scipy.linalg.lapack import dpotrf
 
 from bayesift._terms import Curves
 from bayesift._types import Floats, Mask
-from bayesift.classifiers._gaussian_columns import FLOOR, Overall, is_zero
+from bayesift.classifiers._gaussian_columns import Overall, is_zero
 from bayesift.estimation._class_moments import ClassMoments, ratio
+
+# Along a direction with no variance, a class gets this share of the overall variance.
+FLOOR = 1e-9
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ from bayesift.classifiers._labels import (
 class GaussianNB(DropIn[GaussianStatistics]):
     """scikit-learn's `GaussianNB`.
 
-    By default only a variance of zero is floored, at 1e-9 of its own column's variance. A
-    `var_smoothing` that is given adds that share of the largest column's variance to all.
+    By default only a variance of zero is floored, at 0.01 of the least other variance in its
+    column. A `var_smoothing` that is given adds that share of the largest column's variance to all.
     """
 
     _statistics_type = GaussianStatistics
