@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
@@ -54,3 +55,16 @@ def test_an_extra_action_takes_the_doubtful_cases():
 def test_a_bad_decision_problem_is_named(proba, loss, message):
     with pytest.raises(bs.InputError, match=message):
         bs.decide(proba, loss)
+
+
+@pytest.mark.parametrize("store", [pd.Series, pd.DataFrame, np.ma.array])
+def test_an_undefined_term_is_never_skipped(store):
+    def shifted_gamma(x, shift):
+        return np.log(x - shift) - x + shift
+
+    x = np.array([2.0, 3, 4, 5])
+    shift = bs.maximize_likelihood(shifted_gamma, store(x), 0.0)
+    assert shift < 2
+    assert np.mean(1 / (x - shift)) == pytest.approx(1, abs=1e-5)
+    with pytest.raises(bs.InputError, match="log_likelihood is nan"):
+        bs.GridPrior([0, 2.5], 0, shifted_gamma).update(store(x))

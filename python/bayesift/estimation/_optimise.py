@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
 from bayesift._errors import InputError, quoted
+from bayesift._table import as_array
 from bayesift._types import Floats, as_floats
 
 ROUNDS = 20
@@ -30,9 +31,9 @@ def maximize_likelihood(
 
     def loss(flat: Floats) -> float:
         theta = flat.reshape(first.shape)[()]
-        total = 0.0 if log_prior is None else float(np.sum(log_prior(theta)))
+        total = 0.0 if log_prior is None else _total("log_prior", log_prior(theta))
         if total > -math.inf:
-            total += float(np.sum(log_likelihood(samples, theta)))
+            total += _total("log_likelihood", log_likelihood(samples, theta))
         if total == math.inf:
             raise _no_maximum(theta)
         return math.inf if math.isnan(total) else -total
@@ -49,6 +50,11 @@ def maximize_likelihood(
             if before - lowest <= _rounding(lowest):
                 return best.reshape(first.shape)[()]
     raise _no_maximum(best.reshape(first.shape)[()])
+
+
+def _total(name: str, terms: ArrayLike) -> float:
+    # The sum of a pandas or masked array would skip the terms that are undefined.
+    return float(as_floats(name, as_array(terms, name)).sum())
 
 
 def _descend(loss: Callable[[Floats], float], start: Floats, lowest: float) -> tuple[Floats, float]:
