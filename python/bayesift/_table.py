@@ -42,11 +42,18 @@ class Columns:
     def positions_in(self, names: Sequence[ColumnName]) -> list[int]:
         positions = {name: position for position, name in enumerate(names)}
         if absent := [name for name in self.names if name not in positions]:
+            if self._go_by_position(names):
+                return list(range(len(self)))
             raise InputError(lacking(absent, set(names) - set(self.names)))
         if len(positions) < len(names):
             wanted = set(self.names)
             check_distinct([name for name in names if name in wanted])
         return [positions[name] for name in self.names]
+
+    def _go_by_position(self, names: Sequence[ColumnName]) -> bool:
+        """Beside names that are all text, pandas' default labels are only positions."""
+        is_text = all(isinstance(name, str) for name in self.names)
+        return is_text and len(names) == len(self) and are_default(names)
 
     def values_of(self, row: Any) -> object:
         """One row's values in order, from a mapping, a pandas row or a sequence."""
@@ -63,6 +70,8 @@ class Columns:
             try:
                 return [row[name] for name in self.names]
             except KeyError:
+                if not isinstance(row, Mapping) and self._go_by_position(labels_of(row)):
+                    return list(row)
                 absent = [name for name in self.names if name not in row]
                 raise InputError(
                     f"{lacking(absent, set(row.keys()))}; None means missing"
@@ -170,6 +179,18 @@ def is_frame(X: object) -> bool:
     return _as_frame(X) is not None
 
 
+def labels_of(value: Any) -> Sequence[ColumnName]:
+    """A frame's column names or a pandas series' index. Anything else has none."""
+    if is_instance(value, "pandas", "Series"):
+        return _pandas_names(value.index)
+    frame = _as_frame(value)
+    return () if frame is None else frame.names
+
+
+def are_default(labels: Sequence[ColumnName]) -> bool:
+    return list(labels) == list(range(len(labels)))
+
+
 def is_sparse(X: object) -> bool:
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(X))
 
@@ -192,11 +213,14 @@ def _as_frame(X: TableLike) -> _Frame | None:
     if is_instance(X, "polars", "DataFrame"):
         return _Frame(len(X), X.columns, X.to_series)
     if is_instance(X, "pandas", "DataFrame"):
-        names = [int(name) if is_whole(name) else str(name) for name in X.columns]
-        return _Frame(len(X), names, lambda position: X.iloc[:, position])
+        return _Frame(len(X), _pandas_names(X.columns), lambda position: X.iloc[:, position])
     if is_instance(X, "pyarrow", "Table"):
         return _Frame(len(X), X.column_names, X.column)
     return None
+
+
+def _pandas_names(index: Any) -> list[ColumnName]:
+    return [int(name) if is_whole(name) else str(name) for name in index]
 
 
 def _source(column: Any, name: str) -> object:

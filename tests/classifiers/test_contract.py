@@ -97,3 +97,13 @@ def test_a_refused_batch_leaves_the_model_as_it_was():
         model.partial_fit(FRAME, [0, 1, 2, 5])
     assert model.class_count_.tolist() == [2, 2, 0]
     assert model.predict_proba(FRAME)[:, 2].tolist() == [0] * 4
+
+
+def test_default_labels_are_positions_to_a_model_with_names():
+    model, bare = bs.GaussianNB().fit(FRAME, Y), pd.DataFrame(FRAME.to_numpy())
+    expected = model.predict_proba(FRAME)
+    assert (model.predict_proba(bare) == expected).all()
+    assert model.predict_proba_one(bare.iloc[1]) == pytest.approx(expected[1])
+    with pytest.raises(bs.InputError, match="are missing"):
+        model.predict(bare[[1, 0]])
+    assert (model.fit(bare, Y).predict_proba(bare[[1, 0]]) == expected).all()
