@@ -143,7 +143,6 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
     ) -> Derived:
         if (statistics.kept.is_full, statistics.has_squares) != self._needs():
             raise InputError("covariance or shrinkage has changed since the fit; call fit again")
-        self._check_prior_size(len(columns))
         moments, shrinkage = self._shrunk(statistics)
         log_prior = log_of(class_probabilities(self.class_prior, classes, moments.totals))
         is_ml = self.estimation == "ml"
@@ -166,11 +165,18 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
         }
         return Derived(scorer, attributes, caveat and f"{caveat}; estimation='bayes' needs none")
 
-    def _check_prior_size(self, columns: int) -> None:
-        if self.parameter_prior is not None:
-            size = len(self.parameter_prior._space)
-            if size != columns and (size, self.covariance) != (1, "diagonal"):
-                raise InputError(f"parameter_prior has {size} dimensions, but X has {columns}")
+    def _prior_over(self, columns: Columns) -> ParameterPrior:
+        """The prior in the order of these columns: by name where both sides have names."""
+        if (prior := self.parameter_prior) is None:
+            return None
+        own = prior._space.columns
+        if (len(own), self.covariance) == (1, "diagonal"):
+            return prior
+        if len(own) != len(columns):
+            raise InputError(f"parameter_prior has {len(own)} dimensions, but X has {len(columns)}")
+        if not (own.are_named and columns.are_named):
+            return prior
+        return prior._with_columns(np.argsort(own.positions_in(columns.names)))
 
     def _shrunk(self, statistics: GaussianStatistics) -> tuple[ClassMoments, Floats]:
         moments = statistics.moments
@@ -195,7 +201,7 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
             scorer = Scorer.of_curves(columns, log_prior, gaussians.scores())
             return scorer, gaussians.caveat(classes, columns.names)
         each, varies = (
-            predictives(moments, self.parameter_prior, is_tied=False),
+            predictives(moments, self._prior_over(columns), is_tied=False),
             self._columns_in_use(moments),
         )
         if np.isinf(each.dofs).all():
@@ -211,7 +217,7 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
         positions = np.flatnonzero(varies).tolist()
         moments = moments.with_columns(positions)
         if self.estimation == "bayes":
-            each = predictives(moments, self.parameter_prior, is_tied=is_tied)
+            each = predictives(moments, self._prior_over(columns), is_tied=is_tied)
             factors = np.asarray(np.linalg.cholesky(each.scales), dtype=np.float64)
             joint = joint_term(positions, each.locs, factors, each.dofs)
             return Scorer(columns, len(classes), log_prior, joint=joint), None

@@ -67,7 +67,7 @@ class Gaussian(Elliptical):
     """A normal distribution. In one dimension `mean` and `cov`, the variance, may be numbers."""
 
     def __init__(self, mean: ArrayLike, cov: ArrayLike) -> None:
-        self._space, self._centre = Space.of_location("mean", mean)
+        self._space, self._centre = Space.of_location("mean", mean, cov)
         self._spread, self._dof = self._space.read_matrix("cov", cov), math.inf
 
     @classmethod
@@ -111,7 +111,7 @@ class StudentT(Elliptical):
     """
 
     def __init__(self, loc: ArrayLike, scale: ArrayLike, dof: float) -> None:
-        self._space, self._centre = Space.of_location("loc", loc)
+        self._space, self._centre = Space.of_location("loc", loc, scale)
         self._spread, self._dof = self._space.read_matrix("scale", scale), positive("dof", dof)
 
     @property

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve
 from scipy.special import ndtri
 
-from bayesift._types import Floats, TableLike
+from bayesift._types import Floats, Indices, TableLike
 from bayesift.estimation._distributions import Gaussian, GaussianMixture, Seed, describe
 from bayesift.estimation._prior import Prior, observe
 from bayesift.estimation._space import Space
@@ -19,7 +19,7 @@ class GaussianMeanPrior(Prior):
     """The belief N(`mean`, `cov`) about the mean of samples whose covariance is `noise_cov`."""
 
     def __init__(self, mean: ArrayLike, cov: ArrayLike, noise_cov: ArrayLike) -> None:
-        self._space, self._mean = Space.of_location("mean", mean)
+        self._space, self._mean = Space.of_location("mean", mean, cov, noise_cov)
         self._cov = self._space.read_matrix("cov", cov)
         self._noise = self._space.read_matrix("noise_cov", noise_cov)
 
@@ -49,6 +49,13 @@ class GaussianMeanPrior(Prior):
         posterior._mean = self._mean + count * gain @ (sample_mean - self._mean)
         posterior._cov = (cov + cov.T) / 2
         return posterior
+
+    def _with_columns(self, order: Indices) -> Self:
+        cells = np.ix_(order, order)
+        moved = copy(self)
+        moved._space, moved._mean = self._space.with_columns(order), self._mean[order]
+        moved._cov, moved._noise = self._cov[cells], self._noise[cells]
+        return moved
 
     def log_evidence(self, X: TableLike, weights: ArrayLike | None = None) -> float:
         seen = observe(self._space, X, weights)[1]

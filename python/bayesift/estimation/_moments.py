@@ -55,7 +55,8 @@ class Moments:
         """The moments of both sets of samples."""
         if not isinstance(other, Moments):
             raise InputError(f"Moments merge with Moments, not with {quoted(other)}")
-        return Moments(self._space, self._moments.merge(other._in(self._space)))
+        merged = self._moments.merge(other._in(self._space))
+        return Moments(self._space.named_like(other._space.columns), merged)
 
     def _in(self, space: Space) -> ClassMoments:
         """With the columns in the order of another space."""

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtri, multigammaln, stdtrit
 
 from bayesift._errors import InputError
-from bayesift._types import Floats, TableLike, positive
+from bayesift._types import Floats, Indices, TableLike, positive
 from bayesift.estimation._class_moments import ClassMoments
 from bayesift.estimation._distributions import (
     Gaussian,
@@ -42,7 +42,7 @@ class NormalInverseWishart(Prior):
     """
 
     def __init__(self, mean: ArrayLike, kappa: float, dof: float, scale: ArrayLike) -> None:
-        self._space, self._mean = Space.of_location("mean", mean)
+        self._space, self._mean = Space.of_location("mean", mean, scale)
         self._kappa, self._dof = positive("kappa", kappa), positive("dof", dof)
         self._scale = self._space.read_matrix("scale", scale)
         if self._marginal_dof <= 0:
@@ -81,6 +81,12 @@ class NormalInverseWishart(Prior):
             float(self._dof + seen.totals[0]),
         )
         return posterior
+
+    def _with_columns(self, order: Indices) -> Self:
+        moved = copy(self)
+        moved._space, moved._mean = self._space.with_columns(order), self._mean[order]
+        moved._scale = self._scale[np.ix_(order, order)]
+        return moved
 
     def log_evidence(self, X: TableLike, weights: ArrayLike | None = None) -> float:
         posterior = self.update(X, weights)

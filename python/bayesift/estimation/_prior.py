@@ -71,4 +71,4 @@ def observe(space: Space, X: TableLike, weights: ArrayLike | None) -> tuple[Spac
     if weights is not None:
         raise InputError("Moments have been weighted already; pass weights to Moments.of")
     moments = X._in(space)
-    return space if space.columns.are_named else Space(X._space.columns, space.is_scalar), moments
+    return space.named_like(X._space.columns), moments

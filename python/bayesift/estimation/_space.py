@@ -9,8 +9,17 @@ from scipy.linalg.lapack import dpotrf
 
 from bayesift import _core
 from bayesift._errors import InputError, quoted
-from bayesift._table import Columns, as_array, borrow_table, is_frame
-from bayesift._types import Floats, TableLike, as_floats
+from bayesift._table import (
+    Columns,
+    are_default,
+    as_array,
+    borrow_table,
+    check_distinct,
+    is_frame,
+    is_instance,
+    labels_of,
+)
+from bayesift._types import Floats, Indices, TableLike, as_floats
 
 
 @dataclass(frozen=True)
@@ -26,11 +35,19 @@ class Space:
         return cls(columns, is_scalar), table
 
     @classmethod
-    def of_location(cls, name: str, location: ArrayLike) -> tuple[Self, Floats]:
+    def of_location(
+        cls, name: str, location: ArrayLike, *matrices: ArrayLike
+    ) -> tuple[Self, Floats]:
+        """The columns are named after the first of these parameters that has names."""
         vector = as_floats(name, location)
         if vector.ndim > 1 or vector.size == 0 or not np.isfinite(vector).all():
             raise InputError(f"{name} must be a finite number or vector, not {quoted(location)}")
         columns = Columns(tuple(range(vector.size)), are_named=False)
+        for labels in map(labels_of, (location, *matrices)):
+            if len(labels) == vector.size and not are_default(labels):
+                check_distinct(labels)
+                columns = Columns(tuple(labels), are_named=True)
+                break
         return cls(columns, vector.ndim == 0), vector.reshape(-1).copy()
 
     def __len__(self) -> int:
@@ -40,6 +57,8 @@ class Space:
         """The samples as a table, and the shape of a result that has a value for each."""
         if is_frame(X):
             return self.columns.borrow(X, "this distribution"), (len(X),)
+        if self._is_row(X):
+            return self.columns.borrow(X.to_frame().T, "this distribution"), ()
         samples = as_array(X, "X")
         if len(self) == 1:
             shape = samples.shape[:-1] if samples.shape[1:] == (1,) else samples.shape
@@ -50,15 +69,30 @@ class Space:
             shape = samples.shape[:-1]
         return borrow_table(samples.reshape(-1, len(self)), allow_empty=True)[1], shape
 
+    def _is_row(self, X: TableLike) -> bool:
+        """In several dimensions a pandas series is one sample, whose index names the columns."""
+        return len(self) > 1 and is_instance(X, "pandas", "Series") and not X.empty
+
     def named_after(self, X: TableLike) -> Self:
-        """Takes the column names of a frame, if there are none yet."""
+        """Takes the column names of a frame or a row, if there are none yet."""
+        if self._is_row(X) and not are_default(labels_of(X)):
+            X = X.to_frame().T
         if self.columns.are_named or not is_frame(X):
             return self
-        return type(self)(borrow_table(X, allow_empty=True)[0], self.is_scalar)
+        return self.named_like(borrow_table(X, allow_empty=True)[0])
+
+    def named_like(self, columns: Columns) -> Self:
+        return self if self.columns.are_named else type(self)(columns, self.is_scalar)
+
+    def with_columns(self, order: Indices) -> Self:
+        names = tuple(self.columns.names[position] for position in order)
+        return type(self)(Columns(names, self.columns.are_named), self.is_scalar)
 
     def read_matrix(self, name: str, value: ArrayLike) -> Floats:
         """A symmetric positive definite matrix; a number stands for that times the identity."""
         matrix = as_floats(name, value)
+        if self.columns.are_named and is_frame(value) and len(matrix) == len(matrix.T):
+            matrix = matrix[self._cells_in(value)]
         if not np.isfinite(matrix).all():
             raise InputError(f"{name} must be finite")
         matrix = matrix.item() * np.eye(len(self)) if matrix.shape in ((), (1,)) else matrix
@@ -70,6 +104,12 @@ class Space:
         matrix = (matrix + matrix.T) / 2
         self.cholesky(name, matrix)
         return matrix
+
+    def _cells_in(self, square: TableLike) -> tuple[Indices, ...]:
+        """Our rows and columns of a frame. Rows that have no names are in its columns' order."""
+        columns = self.columns.positions_in(labels_of(square))
+        index = labels_of(square.T) if is_instance(square, "pandas", "DataFrame") else ()
+        return np.ix_(columns if are_default(index) else self.columns.positions_in(index), columns)
 
     def cholesky(self, name: str, matrix: Floats) -> Floats:
         factor, failed_at = dpotrf(matrix, lower=True)
