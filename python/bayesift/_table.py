@@ -1,7 +1,8 @@
 """Lending arrays and frames to the kernels, and matching their columns to a model's."""
 
+import itertools
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -226,7 +227,9 @@ def _pandas_names(index: Any) -> list[ColumnName]:
 def _source(column: Any, name: str) -> object:
     """One column in a form that the extension reads."""
     if isinstance(column, np.ndarray):
-        return _readable(column, f"column {name}")
+        return (
+            _factorised(column) if column.dtype.kind == "U" else _readable(column, f"column {name}")
+        )
     if is_instance(column, "polars", "Series"):
         pl = sys.modules["polars"]
         if column.dtype in (pl.Decimal, pl.Float16, pl.Null):
@@ -241,6 +244,14 @@ def _source(column: Any, name: str) -> object:
         if "pyarrow" not in sys.modules or not hasattr(column.array, "__arrow_array__"):
             return column.to_numpy(dtype=object)
     return column
+
+
+def _factorised(strings: NDArray[np.str_]) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    """Codes and distinct values, in chunks: a Python string for every row takes 60 bytes each."""
+    code_of: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+    chunks = (strings[start : start + 4096].tolist() for start in range(0, len(strings), 4096))
+    codes = map(code_of.__getitem__, itertools.chain.from_iterable(chunks))
+    return np.fromiter(codes, np.int32, len(strings)), np.array(list(code_of), dtype=object)
 
 
 def _readable(array: NDArray[Any], place: str) -> NDArray[Any]:

@@ -202,6 +202,22 @@ def test_entries_stored_twice_are_one_cell():
     assert twice.nnz == 3
 
 
+def peak_memory(call):
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_string_labels_do_not_become_an_object_each():
+    X, y = np.ones((100_000, 1)), np.repeat(["gamma", "alpha", "beta"], [50_000, 49_999, 1])
+    model = bs.MultinomialNB()
+    assert peak_memory(lambda: model.fit(X, y)) < 20 * len(y)
+    assert model.class_count_.tolist() == [49_999, 1, 50_000]
+
+
 @pytest.mark.parametrize("name", LINEAR)
 def test_sparse_input_is_never_made_dense(name):
     X = sparse.random_array((20_000, 100_000), density=1e-5, format="csc", rng=0)
