@@ -192,13 +192,14 @@ def test_codes():
     assert rounded.predict_proba(fractions)[-1, 1] == pytest.approx(9 / 17)
 
 
-def test_entries_stored_twice_are_one_cell():
-    twice = sparse.csr_array(([1.0, 1.0, 1.0], [0, 0, 1], [0, 2, 3]))
-    for name in LINEAR:
-        found, expected = (
-            getattr(bs, name)().fit(X, [0, 1]).predict_proba(X) for X in (twice, twice.toarray())
-        )
-        assert_allclose(found, expected)
+@pytest.mark.parametrize("name", LINEAR)
+def test_entries_stored_twice_are_read_as_in_scikit_learn(name):
+    twice = sparse.csr_array(([1.0, 1.0, 1.0], [0, 0, 1], [0, 2, 2, 3]))
+    found, expected = (
+        getattr(home, name)().fit(twice, [0, 0, 1]).predict_proba(twice)
+        for home in (bs, naive_bayes)
+    )
+    assert_allclose(found, expected)
     assert twice.nnz == 3
 
 
@@ -228,3 +229,26 @@ def test_sparse_input_is_never_made_dense(name):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 50e6
+
+
+def test_unsorted_indices_are_read_in_place():
+    X = sparse.csr_array(np.ones((1000, 500)))[:, ::-1]
+    assert not X.has_sorted_indices
+    model, y = bs.BernoulliNB(), np.arange(1000) % 2
+    assert peak_memory(lambda: model.fit(X, y).predict(X)) < X.data.nbytes / 10
+
+
+@pytest.mark.parametrize("name", LINEAR)
+def test_a_sparse_frame_stays_sparse_and_keeps_its_names(name):
+    (X, y), make = counts(), getattr(bs, name)
+    numbers = pd.DataFrame.sparse.from_spmatrix(sparse.csr_array(X), columns=list("abcde"))
+    flags = pd.get_dummies(y, prefix="is", sparse=True)
+    frame, dense = numbers.join(flags), np.c_[X, np.eye(3)[y]]
+    model = make().fit(frame, y)
+    assert model.feature_names_in_.tolist() == frame.columns.tolist()
+    assert_allclose(
+        model.predict_proba(frame.iloc[:, ::-1]), make().fit(dense, y).predict_proba(dense)
+    )
+    assert sparse.issparse(model.explain(frame).contributions)
+    wide, labels = pd.get_dummies(np.arange(20_000) % 500, sparse=True), np.arange(20_000) % 2
+    assert peak_memory(lambda: model.fit(wide, labels).predict(wide)) < wide.size / 2

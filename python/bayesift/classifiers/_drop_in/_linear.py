@@ -47,12 +47,11 @@ class Linear(Smoothed[Sums]):
         return np.asarray(self.predict_proba(row.reshape(1, -1))[0])
 
     def _borrow_all(self, X: TableLike) -> tuple[Columns, Matrix]:
-        return Matrix.for_fitting(X, sums_duplicates=not self._reading().is_count)
+        return Matrix.for_fitting(X)
 
     def _borrow(self, X: TableLike) -> Matrix:
         self._check_fitted()
-        is_count = self._statistics.reading.is_count
-        return Matrix.matching(self._columns, X, type(self).__name__, sums_duplicates=not is_count)
+        return Matrix.matching(self._columns, X, type(self).__name__)
 
     def _accumulate(
         self, columns: Columns, table: Matrix, labels: Labels, earlier: Sums | None
@@ -160,7 +159,8 @@ class BernoulliNB(Linear):
         if (is_outside := (zeros < -1e-9 * totals) | (sums.values < 0)).any():
             raise InputError(
                 f"feature {quoted(int(is_outside.any(axis=0).argmax()))} lies outside 0 to 1; "
-                "with binarize=None, X must be binary already"
+                "with binarize=None, X must be binary already, and a sparse X that stores a cell "
+                "twice needs X.sum_duplicates()"
             )
         counts = np.array([np.where(zeros > 1e-12 * totals, zeros, 0), sums.values])
         absent, present = smoothed_log_shares(counts, alpha, axis=0)
