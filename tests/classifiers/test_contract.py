@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bayesift as bs
@@ -107,3 +108,12 @@ def test_default_labels_are_positions_to_a_model_with_names():
     with pytest.raises(bs.InputError, match="are missing"):
         model.predict(bare[[1, 0]])
     assert (model.fit(bare, Y).predict_proba(bare[[1, 0]]) == expected).all()
+
+
+@pytest.mark.filterwarnings("ignore::bayesift.BayesiftWarning")
+@pytest.mark.parametrize("model", ESTIMATORS, ids=repr)
+def test_fitted_arrays_cannot_be_edited(model):
+    fitted = clone(model).fit(FRAME.to_numpy(), Y)
+    values = [value for name, value in vars(fitted).items() if name.endswith("_")]
+    values += [item for value in values if isinstance(value, list) for item in value]
+    assert {value.flags.writeable for value in values if isinstance(value, np.ndarray)} == {False}

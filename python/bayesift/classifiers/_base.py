@@ -207,7 +207,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         if caveat and is_new:
             warn(caveat)
         self._scorer = scorer
-        self._columns, self.classes_, self._statistics = columns, classes, statistics
+        self._columns, self.classes_, self._statistics = columns, _read_only(classes), statistics
         self._has_closed_classes = has_closed_classes
         self._fitted_with = deepcopy(
             {name: getattr(self, name) for name in self._get_param_names()}
@@ -216,7 +216,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(name, str) for name in columns.names):
             self.feature_names_in_ = np.array(columns.names, dtype=object)
-        self.__dict__.update(attributes)
+        self.__dict__.update({name: _read_only(value) for name, value in attributes.items()})
         return self
 
     def _statistics_over(self, classes: Classes) -> S:
@@ -257,3 +257,13 @@ class LogOddsClassifier(Classifier[S]):
         """The log-odds of the second class; for more classes, each one's joint log-likelihood."""
         table = self._borrow(X)
         return self._scorer.scores(table)
+
+
+def _read_only(attribute: Any) -> Any:
+    """A fitted array may be the very memory of the statistics or the scorer."""
+    if isinstance(attribute, list):
+        return [_read_only(item) for item in attribute]
+    if isinstance(attribute, np.ndarray):
+        attribute = attribute.view()
+        attribute.flags.writeable = False
+    return attribute

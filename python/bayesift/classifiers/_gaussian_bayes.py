@@ -157,9 +157,9 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
         if self.covariance == "tied":
             weights, scatter = weights.sum(axis=0), scatter.sum(axis=0)
         attributes = {
-            "class_count_": moments.totals.copy(),
+            "class_count_": moments.totals,
             "class_log_prior_": log_prior,
-            "means_": moments.means.copy(),
+            "means_": moments.means,
             "covariances_": np.broadcast_to(ratio(scatter, weights), moments.scatter.shape),
             "shrinkage_": shrinkage,
         }

@@ -125,7 +125,7 @@ class NaiveBayes(LogOddsClassifier[ColumnStatistics]):
         is_strict = self.unseen == "error"
         scorer = Scorer(columns, len(classes), log_odds(baseline), lookups, curves, None, is_strict)
         attributes = {
-            "class_count_": statistics.class_weights.copy(),
+            "class_count_": statistics.class_weights,
             "class_log_prior_": log_prior,
             "features_": dict(zip(columns.names, statistics.kinds(), strict=True)),
             "categories_": {

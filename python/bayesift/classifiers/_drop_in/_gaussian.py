@@ -61,10 +61,10 @@ class GaussianNB(DropIn[GaussianStatistics]):
         # With smoothing, even a constant column has a density.
         joint = replace(gaussians, varies=gaussians.varies | (epsilon > 0)).log_densities()
         attributes = {
-            "class_count_": moments.totals.copy(),
+            "class_count_": moments.totals,
             "class_prior_": np.array(prior),
             "epsilon_": epsilon,
-            "theta_": gaussians.means.copy(),
+            "theta_": gaussians.means,
             "var_": gaussians.variances,
             "_joint_scorer": Scorer.of_curves(columns, baseline, joint),
         }

@@ -70,8 +70,8 @@ class Linear(Smoothed[Sums]):
             columns, len(classes), statistics.reading, line.baseline, line.weights.T, missing
         )
         attributes = {
-            "class_count_": statistics.class_weights.copy(),
-            "class_log_prior_": log_prior.copy(),
+            "class_count_": statistics.class_weights,
+            "class_log_prior_": log_prior,
             "feature_count_": statistics.values,
             "_joint_scorer": joint,
             **line.attributes,
