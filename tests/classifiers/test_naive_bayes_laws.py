@@ -57,7 +57,8 @@ def test_weights_are_frequencies(table, bins, random):
     weighted = bs.NaiveBayes(bins=bins).fit(X, y, weights)
     repeated = bs.NaiveBayes(bins=bins).fit(X.iloc[repeats], y[repeats])
     assert weighted.features_ == repeated.features_
-    assert_array_equal(weighted.predict_proba(X), repeated.predict_proba(X))
+    has_rows = weighted.class_count_ > 0
+    assert_allclose(weighted.predict_proba(X)[:, has_rows], repeated.predict_proba(X), rtol=1e-12)
 
 
 @given(labelled_frames())

@@ -127,8 +127,9 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
             has_rows = np.bincount(labels.codes, labels.weights, len(is_empty)) > 0
             if lost := labels.classes[is_empty & has_rows].tolist():
                 warn(
-                    f"each of these rows of class {listing(lost)} has a missing cell, and by default "
-                    "a class with no complete row gets probability 0; try covariance='diagonal'"
+                    f"each of these rows of class {listing(lost)} has a missing cell, and by "
+                    "default a class with no complete row gets probability 0; "
+                    "covariance='diagonal' can learn from such rows"
                 )
         return statistics
 

@@ -86,8 +86,8 @@ class ColumnGaussians:
         more = f" (and {others} more classes in some column)" if others else ""
         return (
             f"class {quoted(classes.tolist()[index])} has no variance in column {listing(flat)}"
-            f"{more}; using a floor of "
-            f"{FLOOR:g} times the column's least other variance ({self.variances[index, column]:.3g})"
+            f"{more}; using a floor of {FLOOR:g} times the column's least other variance "
+            f"({self.variances[index, column]:.3g})"
         )
 
 

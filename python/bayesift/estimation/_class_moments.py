@@ -40,9 +40,8 @@ class ClassMoments:
                 f"left out {left_out:,} of {table.rows:,} rows for a missing cell, "
                 "because a full covariance needs complete rows"
             )
-        if is_full:
-            scatter = scatter.reshape(*means.shape, -1)
-        return cls(totals, weights, means, scatter)
+        shape = (*means.shape, -1) if is_full else means.shape
+        return cls(totals, weights, means, scatter.reshape(shape))
 
     @property
     def is_full(self) -> bool:
