@@ -142,8 +142,9 @@ def as_array(values: object, name: str) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray):
         missing = np.nan if values.dtype.kind == "f" else np.array(None)
         return np.where(np.ma.getmaskarray(values), missing, values.data)
+    starts_with_text = isinstance(values, list) and values and isinstance(values[0], str)
     try:
-        array = np.asarray(values)
+        array = np.asarray(values, dtype=object if starts_with_text else None)
     except ValueError as error:
         raise InputError(f"{name} is not rectangular: {error}") from None
     # From a list that mixes strings and numbers, NumPy makes only strings.

@@ -212,10 +212,11 @@ def peak_memory(call):
         tracemalloc.stop()
 
 
-def test_string_labels_do_not_become_an_object_each():
+@pytest.mark.parametrize("store", [np.array, list])
+def test_string_labels_take_little_memory(store):
     X, y = np.ones((100_000, 1)), np.repeat(["gamma", "alpha", "beta"], [50_000, 49_999, 1])
-    model = bs.MultinomialNB()
-    assert peak_memory(lambda: model.fit(X, y)) < 20 * len(y)
+    model, labels = bs.MultinomialNB(), store(y.tolist())
+    assert peak_memory(lambda: model.fit(X, labels)) < 20 * len(y)
     assert model.class_count_.tolist() == [49_999, 1, 50_000]
 
 
