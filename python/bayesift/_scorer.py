@@ -79,7 +79,7 @@ class Scorer:
         return self._per_row(self.native.score(table, "sums"))
 
     def explain(self, table: _core.Table) -> Explanation:
-        baseline = self._per_row(self.baseline)
+        baseline = self._per_row(self.baseline.copy())
         contributions = self._per_row(self.native.explain(table))
         return Explanation(baseline[()], contributions, tuple(self.columns.names))
 

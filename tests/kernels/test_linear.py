@@ -36,7 +36,7 @@ def dense_or_sparse(draw):
 def test_sums_by_class_match_the_reference(matrix, classes, threshold, random, data):
     values, stored = matrix
     labels, weights = random.integers(classes, size=len(values)), data.draw(weightings(len(values)))
-    native = Matrix.for_fitting(stored, sums_duplicates=False)[1].native
+    native = Matrix.for_fitting(stored)[1].native
     arguments = native, (False, threshold), (labels.astype(np.uint32), classes, weights)
     sums, missing, class_weights = on_any_threads(lambda: _core.sum_by_class(*arguments))
     expected = reference.sum_by_class(
@@ -50,8 +50,8 @@ def test_sums_by_class_match_the_reference(matrix, classes, threshold, random, d
 @given(dense_or_sparse(), class_counts, thresholds, randoms)
 def test_linear_scores_match_the_reference(matrix, classes, threshold, random):
     values, stored = matrix
-    columns, _ = Matrix.for_fitting(stored, sums_duplicates=False)
-    borrowed = Matrix.matching(columns, stored, "the test", sums_duplicates=False)
+    columns, _ = Matrix.for_fitting(stored)
+    borrowed = Matrix.matching(columns, stored, "the test")
     baseline, terms = random.normal(size=classes), random.normal(size=(2, len(columns), classes))
     joint = LinearScorer(columns, classes, Reading(False, threshold), baseline, *terms)
     scorer, sums = (

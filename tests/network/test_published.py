@@ -105,11 +105,18 @@ def test_pyagrum_reads_what_is_written(folder, pyagrum, name, suffix, tmp_path):
     assert_same_marginals(net, pyagrum.loadBN(str(path)), pyagrum, 1e-6)
 
 
-@pytest.mark.parametrize("suffix", ["bif", "net", "bifxml", "xdsl"])
+@pytest.mark.parametrize("suffix", ["bif", "net", "bifxml"])
 def test_what_pyagrum_writes_is_read(folder, pyagrum, suffix, tmp_path):
     peer = pyagrum.loadBN(str(folder / "bif/alarm.bif"))
     pyagrum.saveBN(peer, str(path := tmp_path / f"theirs.{suffix}"))
     assert_same_marginals(bs.BayesianNetwork.read(path), peer, pyagrum, 1e-5)
+
+
+def test_pyagrums_transposed_xdsl_is_refused(folder, pyagrum, tmp_path):
+    peer = pyagrum.loadBN(str(folder / "bif/asia.bif"))
+    pyagrum.saveBN(peer, str(path := tmp_path / "theirs.xdsl"))
+    with pytest.raises(bs.InputError, match="aGrUM orders XDSL tables unlike GeNIe"):
+        bs.BayesianNetwork.read(path)
 
 
 @pytest.mark.parametrize("name", ["ecoli70", "magic-niab"])

@@ -59,7 +59,18 @@ def read_xml(content: bytes) -> list[Declared]:
         root.refuse(f"the root is {quoted(root.tag)}, where XMLBIF has 'BIF' and XDSL 'smile'")
     for element in root.all("dynamic"):
         element.refuse("dynamic networks are not supported; unroll the network first")
-    return [_from_xdsl(node) for node in root.one("nodes").children]
+    declared = [_from_xdsl(node) for node in root.one("nodes").children]
+    if any(len(node.parents) > 1 for node in declared):
+        _refuse_agrum(root)
+    return declared
+
+
+def _refuse_agrum(root: _Element) -> None:
+    """aGrUM 3.3 varies the first parent fastest, and GeNIe the last. Nothing else shows which."""
+    for extensions in root.all("extensions"):
+        for genie in extensions.all("genie"):
+            if genie.attributes.get("app", "").startswith("aGrUM"):
+                genie.refuse("aGrUM orders XDSL tables unlike GeNIe; save the network as BIF")
 
 
 def _from_xmlbif(network: _Element) -> list[Declared]:
