@@ -6,10 +6,10 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
-from benches.harness import HEADER, measure
+from benches.harness import HEADER, lines
 
-SUITES = ("naive_bayes", "gaussian", "drop_in", "screening")
-PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime")
+SUITES = ("naive_bayes", "gaussian", "drop_in", "networks", "screening")
+PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime", "pyagrum")
 
 
 def main(names: list[str]) -> None:
@@ -18,8 +18,10 @@ def main(names: list[str]) -> None:
     versions = ", ".join(f"{name} {version(name)}" for name in ("bayesift", *PEERS))
     print(f"{os.cpu_count()} cores, {platform.machine()}; {versions}\n\n{HEADER}")
     for name in names or SUITES:
-        for comparison in import_module(f"benches.{name}").comparisons():
-            print(measure(comparison), flush=True)
+        for item in import_module(f"benches.{name}").comparisons():
+            for line in lines(item):
+                print(line, flush=True)
 
 
-main(sys.argv[1:])
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,9 +1,13 @@
-"""Simulated inputs, seeded."""
+"""Simulated inputs, seeded, and the folder of the public data."""
+
+import os
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
 ROWS, COLUMNS = 1_000_000, 32
+PUBLIC = Path(os.environ.get("BAYESIFT_DATA", "../shared/data"))
 
 
 def gaussian_classes(

@@ -3,7 +3,7 @@
 import os
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +32,8 @@ class Rival:
     work: Work
     # Raises unless our result and the rival's agree.
     check: Callable[[Any, Any], None] = close
+    # A slow rival does this share of the rows, and its time is scaled up to all of them.
+    share: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -45,19 +47,48 @@ class Comparison:
     data: np.ndarray | None = None
 
 
-def measure(comparison: Comparison) -> str:
-    """One line of the table."""
-    contestants = {"ours": comparison.work}
+@dataclass(frozen=True)
+class Group:
+    """Comparisons whose target is for the geometric mean of their ratios."""
+
+    name: str
+    members: Iterable[Comparison]
+    target: float
+
+
+def lines(item: Comparison | Group) -> Iterator[str]:
+    if isinstance(item, Comparison):
+        yield _line(item, _medians(item))
+        return
+    ratios = []
+    for member in item.members:
+        yield _line(member, median := _medians(member))
+        ratios.append(median["peer"] / median["ours"])
+    yield f"| **{item.name}** | | | {statistics.geometric_mean(ratios):.1f} | {item.target:g} | | |"
+
+
+def fastest(*rivals: Rival) -> Rival:
+    return min(rivals, key=lambda rival: _seconds(rival.work))
+
+
+def _medians(comparison: Comparison) -> dict[str, float]:
+    contestants, shares = {"ours": comparison.work}, {}
     result = comparison.work()
     for role, rival in (("peer", comparison.peer), ("reference", comparison.reference)):
         if rival:
             rival.check(result, rival.work())
-            contestants[role] = rival.work
+            contestants[role], shares[role] = rival.work, rival.share
     if (data := comparison.data) is not None:
         contestants["read"] = lambda: read(data)
 
     rounds = [{role: _seconds(work) for role, work in contestants.items()} for _ in range(ROUNDS)]
-    median = {role: statistics.median(times[role] for times in rounds) for role in contestants}
+    return {
+        role: statistics.median(times[role] for times in rounds) / shares.get(role, 1)
+        for role in contestants
+    }
+
+
+def _line(comparison: Comparison, median: dict[str, float]) -> str:
     ours = median["ours"]
     cells = [
         comparison.name,
