@@ -9,6 +9,7 @@ mod network;
 mod runtime;
 mod score;
 mod stats;
+mod weighting;
 
 #[pyo3::pymodule]
 mod _core {
@@ -28,8 +29,11 @@ mod _core {
     use super::score::PyScorer;
     #[pymodule_export]
     use super::stats::{
-        PyEncoder, code_extents, count, factorize, find_categories, learn_edges, recode,
+        PyEncoder, code_extents, count, count_jointly, factorize, find_categories, learn_edges,
+        recode,
     };
+    #[pymodule_export]
+    use super::weighting::{fit_weights, log_ratios, table_gains};
 
     #[pymodule_export]
     const MISSING: u32 = crate::stats::MISSING;

@@ -17,6 +17,7 @@ pub use strided::{NumberType, Strided};
 pub use tiles::{TILE, Tiles};
 
 use crate::error::{Error, Result, ensure};
+use crate::parallel::Workers;
 
 /// About how many cells one thread takes at a time.
 pub const BLOCK_CELLS: usize = 1 << 18;
@@ -156,6 +157,21 @@ impl Table {
         let found = self.columns.len();
         ensure!(found == expected, "got {found} columns, not {expected}");
         Ok(())
+    }
+
+    /// Writes the numbers in some rows, one column after another.
+    pub fn gather(&self, rows: &[usize], out: &mut [f64], workers: &Workers) -> Result<()> {
+        ensure!(
+            rows.iter().all(|&row| row < self.rows),
+            "a row is past the end of the table"
+        );
+        let jobs = self.columns.iter().zip(out.chunks_mut(rows.len().max(1)));
+        workers
+            .for_cells(self.columns.len() * rows.len())
+            .for_each(jobs, |(column, numbers)| {
+                let mut cells = rows.iter().zip(numbers.chunks_mut(1));
+                cells.try_for_each(|(&row, number)| column.read_numbers(row..row + 1, number))
+            })
     }
 
     /// The error for rows whose sums overflowed, which names their first largest cell.

@@ -11,6 +11,7 @@ pub mod random;
 pub mod score;
 pub mod simd;
 pub mod stats;
+pub mod weighting;
 
 #[cfg(feature = "python")]
 mod bindings;

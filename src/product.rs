@@ -1,6 +1,8 @@
-//! The inner loop of a matrix product, shared by scatter matrices and whitening.
+//! Matrix products, shared by scatter matrices, Hessians and whitening.
 
-use pulp::Simd;
+use pulp::{Simd, WithSimd};
+
+use crate::simd::{dispatch, vectorised};
 
 /// A block of the product is `HEIGHT` rows of two vectors, all of which stay in registers.
 pub const HEIGHT: usize = 4;
@@ -46,4 +48,98 @@ pub fn block<S: Simd>(
         }
     }
     sums
+}
+
+/// The stride of a matrix's rows. The extra cache line keeps a column out of a single cache set.
+pub fn padded(width: usize) -> usize {
+    width.next_multiple_of(MAX_WIDTH) + 8
+}
+
+/// The size of a lower triangle that is kept in padded rows.
+pub fn triangle_cells(width: usize) -> usize {
+    width.next_multiple_of(HEIGHT) * padded(width)
+}
+
+/// The whole matrix, row by row, from its lower triangle.
+pub fn symmetric(triangle: &[f64], width: usize) -> impl Iterator<Item = f64> {
+    (0..width * width).map(move |cell| {
+        let (row, column) = (cell / width, cell % width);
+        triangle[row.max(column) * padded(width) + row.min(column)]
+    })
+}
+
+/// Adds each padded row's outer product to the lower triangle.
+pub fn add_outer_products(triangle: &mut [f64], width: usize, rows: &[f64]) {
+    struct Kernel<'a>(&'a mut [f64], usize, &'a [f64]);
+    impl WithSimd for Kernel<'_> {
+        type Output = ();
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) {
+            let Self(triangle, width, rows) = self;
+            let (stride, block_width) = (padded(width), 2 * S::F64_LANES);
+            let depth = rows.len() / stride;
+            for left in (0..width).step_by(block_width) {
+                for top in (left / HEIGHT * HEIGHT..width).step_by(HEIGHT) {
+                    let block = block(simd, depth, (&rows[top..], stride), (&rows[left..], stride));
+                    for (row, sums) in (top..).zip(block) {
+                        let cells = &mut triangle[row * stride + left..][..block_width];
+                        for (cell, sum) in S::as_mut_simd_f64s(cells).0.iter_mut().zip(sums) {
+                            *cell = simd.add_f64s(*cell, sum);
+                        }
+                    }
+                }
+            }
+        }
+    }
+    dispatch(Kernel(triangle, width, rows));
+}
+
+/// A weighted sum of outer products, for rows that come one at a time.
+pub struct OuterProducts {
+    width: usize,
+    triangle: Vec<f64>,
+    /// Padded rows that are not yet in the triangle.
+    waiting: Vec<f64>,
+}
+
+impl OuterProducts {
+    pub fn new(width: usize) -> Self {
+        Self {
+            width,
+            triangle: vec![0.0; triangle_cells(width)],
+            waiting: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, row: &[f64], weight: f64) {
+        const DEPTH: usize = 96;
+        let (start, root) = (self.waiting.len(), weight.sqrt());
+        vectorised(
+            #[inline(always)]
+            || self.waiting.extend(row.iter().map(|value| root * value)),
+        );
+        self.waiting.resize(start + padded(self.width), 0.0);
+        if self.waiting.len() == DEPTH * padded(self.width) {
+            self.flush();
+        }
+    }
+
+    /// Must follow the last `add`.
+    pub fn flush(&mut self) {
+        if !self.waiting.is_empty() {
+            add_outer_products(&mut self.triangle, self.width, &self.waiting);
+            self.waiting.clear();
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        for (ours, theirs) in self.triangle.iter_mut().zip(&other.triangle) {
+            *ours += theirs;
+        }
+    }
+
+    pub fn matrix(&self) -> Vec<f64> {
+        symmetric(&self.triangle, self.width).collect()
+    }
 }

@@ -7,11 +7,12 @@ mod lookup;
 mod normalise;
 mod outputs;
 mod scorer;
+mod terms;
 mod tile;
 
 pub use curve::Curve;
 pub use density::Density;
 pub use linear::LinearScorer;
-pub use lookup::Lookup;
+pub use lookup::{Interaction, Lookup};
 pub use normalise::Output;
 pub use scorer::{Joint, Scorer, Terms};

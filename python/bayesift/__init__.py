@@ -19,6 +19,7 @@ if _TYPE_CHECKING:
     from bayesift._layout import Bins as Bins
     from bayesift._model_file import load as load
     from bayesift._threads import set_threads as set_threads
+    from bayesift.classifiers._augmented._model import NetworkClassifier as NetworkClassifier
     from bayesift.classifiers._drop_in._categorical import CategoricalNB as CategoricalNB
     from bayesift.classifiers._drop_in._gaussian import GaussianNB as GaussianNB
     from bayesift.classifiers._drop_in._linear import BernoulliNB as BernoulliNB
@@ -26,6 +27,7 @@ if _TYPE_CHECKING:
     from bayesift.classifiers._drop_in._linear import MultinomialNB as MultinomialNB
     from bayesift.classifiers._gaussian_bayes import GaussianBayes as GaussianBayes
     from bayesift.classifiers._naive_bayes import NaiveBayes as NaiveBayes
+    from bayesift.classifiers._weighted._model import WeightedBayes as WeightedBayes
     from bayesift.estimation._dirichlet import Dirichlet as Dirichlet
     from bayesift.estimation._distributions import Gaussian as Gaussian
     from bayesift.estimation._distributions import StudentT as StudentT
@@ -62,10 +64,12 @@ _HOMES = {
     "Moments": "estimation._moments",
     "MultinomialNB": "classifiers._drop_in._linear",
     "NaiveBayes": "classifiers._naive_bayes",
+    "NetworkClassifier": "classifiers._augmented._model",
     "NormalInverseWishart": "estimation._normal_inverse_wishart",
     "Screener": "screening._screener",
     "StudentT": "estimation._distributions",
     "TooLarge": "_errors",
+    "WeightedBayes": "classifiers._weighted._model",
     "decide": "_decision",
     "load": "_model_file",
     "maximize_likelihood": "estimation._optimise",

@@ -18,18 +18,23 @@ __all__ = [
     "Table",
     "code_extents",
     "count",
+    "count_jointly",
     "factorize",
     "find_categories",
+    "fit_weights",
     "learn_edges",
+    "log_ratios",
     "moments",
     "read_bif",
     "read_net",
     "recode",
     "set_threads",
     "sum_by_class",
+    "table_gains",
 ]
 
 _Labels: TypeAlias = tuple[Codes, int, Floats | None]
+_Families: TypeAlias = Sequence[Sequence[int]]
 _Matrix: TypeAlias = Table | tuple[Table, Table, Table, int, bool]
 _Reading: TypeAlias = tuple[bool, float | None]
 _Output: TypeAlias = Literal["sums", "proba", "log_proba"]
@@ -52,6 +57,7 @@ class Table:
     def rows(self) -> int: ...
     def numeric(self) -> list[bool]: ...
     def numbers(self, position: int) -> Floats: ...
+    def gather(self, rows: NDArray[np.uintp]) -> Floats: ...
     def select(self, positions: Sequence[int]) -> Table: ...
 
 @final
@@ -73,10 +79,10 @@ class Scorer:
         classes: int,
         baseline: Sequence[float],
         names: Sequence[str],
-        lookups: Sequence[tuple[int, Encoder, Floats]],
+        lookups: Sequence[tuple[int, Encoder, Floats, Sequence[int], bool]],
+        interactions: Sequence[tuple[Sequence[int], Floats]],
         curves: Sequence[tuple[int, Sequence[Sequence[float]]]],
         joint: tuple[Sequence[int], Floats, Floats, Floats, Floats, bool] | None,
-        is_strict: bool,
     ) -> Self: ...
     def score(self, table: Table, output: _Output) -> Floats: ...
     def classify(self, table: Table) -> Codes: ...
@@ -123,6 +129,24 @@ def recode(codes: _States, new_codes: Sequence[Sequence[int]]) -> None: ...
 def sum_by_class(matrix: _Matrix, reading: _Reading, labels: _Labels) -> list[Floats]: ...
 def code_extents(table: Table, weights: Floats | None) -> tuple[list[float], list[bool]]: ...
 def count(table: Table, encoders: Sequence[Encoder], labels: _Labels) -> list[Floats]: ...
+def count_jointly(
+    table: Table, encoders: Sequence[Encoder], families: _Families, labels: _Labels
+) -> list[Floats]: ...
+def log_ratios(counts: Floats) -> Floats: ...
+def fit_weights(
+    sample: tuple[Codes, _Labels],
+    tables: _Families,
+    centres: Sequence[float],
+    precisions: Sequence[float],
+    start: Sequence[float],
+) -> Floats: ...
+def table_gains(
+    sample: tuple[Codes, _Labels],
+    tables: _Families,
+    weights: Sequence[float],
+    candidates: _Families,
+    penalty: float,
+) -> Floats: ...
 def find_categories(
     table: Table, limits: Sequence[int], weights: Floats | None
 ) -> list[list[Category] | None]: ...

@@ -13,7 +13,7 @@ import numpy as np
 from bayesift import _core
 from bayesift._errors import InputError, quoted
 from bayesift._table import borrow_column
-from bayesift._types import Category, Codes, Json
+from bayesift._types import Category, Codes, Indices, Json
 
 _LIMIT = re.compile(r"\s*(<=|<)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
 
@@ -68,6 +68,15 @@ def bins_up_to(edges: Iterable[float]) -> Bins:
     return Bins(*(f"<= {float(edge)!r}" for edge in edges))
 
 
+def intervals(bins: Bins) -> list[str]:
+    """Each bin in the usual notation, such as ``(0.05, 0.2)`` or ``[0.2, inf)``."""
+    limits = ["".join(limit.split()) for limit in bins.limits]
+    cuts = [(limit.lstrip("<="), limit.startswith("<=")) for limit in limits]
+    starts = ["(-inf", *(f"{'(' if is_closed else '['}{number}" for number, is_closed in cuts)]
+    ends = [*(f"{number}{']' if is_closed else ')'}" for number, is_closed in cuts), "inf)"]
+    return [f"{start}, {end}" for start, end in zip(starts, ends, strict=True)]
+
+
 class Categories:
     """The names that a categorical column takes, in the order of their states."""
 
@@ -105,6 +114,31 @@ Discrete: TypeAlias = Bins | Categories | CodeRange
 
 def encoder_of(layout: Discrete) -> _core.Encoder:
     return layout._encoder
+
+
+def states_in(layout: Discrete, other: Discrete) -> Codes:
+    """For each state of `layout`, the state that its values have in `other`."""
+    values: Codes | Indices
+    if isinstance(layout, Bins) and isinstance(other, Bins):
+        values = _core.FIRST_VALUE + np.searchsorted(other._edges, [*layout._edges, math.inf])
+    elif isinstance(layout, Categories) and isinstance(other, Categories):
+        values = other.states_of(layout.names)
+    else:
+        raise InputError("a column cannot have both bins and categories")
+    return np.concatenate([[_core.MISSING, _core.UNSEEN], values]).astype(np.uint32)
+
+
+def finest(layouts: Sequence[Discrete]) -> Discrete:
+    """The layout that tells apart whatever any of these does."""
+    if all(layout is layouts[0] for layout in layouts):
+        return layouts[0]
+    if categories := [layout for layout in layouts if isinstance(layout, Categories)]:
+        return Categories.sorted(name for layout in categories for name in layout.names)
+    bins = [layout for layout in layouts if isinstance(layout, Bins)]
+    limits = {
+        edge: limit for one in bins for edge, limit in zip(one._edges, one.limits, strict=True)
+    }
+    return Bins(*(limits[edge] for edge in sorted(limits)))
 
 
 def layout_to_json(layout: Discrete) -> Json:

@@ -21,7 +21,9 @@ KINDS = (
     "GaussianNB",
     "MultinomialNB",
     "NaiveBayes",
+    "NetworkClassifier",
     "Screener",
+    "WeightedBayes",
 )
 
 

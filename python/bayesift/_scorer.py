@@ -1,6 +1,6 @@
 """The compiled form of a classifier. It needs neither scikit-learn nor the training statistics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ from bayesift import _core
 from bayesift._errors import quoted
 from bayesift._layout import encoder_of
 from bayesift._table import Columns
-from bayesift._terms import Curves, Joint, Lookup
+from bayesift._terms import Curves, Interaction, Joint, Lookup
 from bayesift._types import Codes, ColumnName, Floats, Json
 
 
@@ -20,7 +20,8 @@ class Explanation:
 
     For two classes the score is the log-odds of the second: `baseline` is a number, and
     `contributions` is (rows, features). Otherwise it is each class's joint log-likelihood, and
-    both gain a last axis of classes. Sparse input gives sparse contributions.
+    both gain a last axis of classes. A term of several columns is shared equally among them.
+    Sparse input gives sparse contributions.
     """
 
     baseline: float | Floats
@@ -42,6 +43,7 @@ class Scorer:
     curves: Mapping[int, Floats] = field(default_factory=dict)
     joint: Joint | None = None
     is_strict: bool = False
+    interactions: Sequence[Interaction] = ()
     native: _core.Scorer = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -49,10 +51,13 @@ class Scorer:
             self.classes,
             self.baseline.tolist(),
             [quoted(name) for name in self.columns.names],
-            [(at, encoder_of(lookup.layout), lookup.terms) for at, lookup in self.lookups.items()],
+            [
+                (at, encoder_of(lookup.layout), lookup.terms, lookup.places, self.is_strict)
+                for at, lookup in self.lookups.items()
+            ],
+            self.interactions,
             [(at, coefficients.tolist()) for at, coefficients in self.curves.items()],
             self.joint,
-            self.is_strict,
         )
         object.__setattr__(self, "native", native)
 
@@ -76,14 +81,14 @@ class Scorer:
 
     def scores(self, table: _core.Table) -> Floats:
         """Log-odds for two classes; otherwise each class's joint log-likelihood."""
-        return self._per_row(self.native.score(table, "sums"))
+        return self.per_row(self.native.score(table, "sums"))
 
     def explain(self, table: _core.Table) -> Explanation:
-        baseline = self._per_row(self.baseline.copy())
-        contributions = self._per_row(self.native.explain(table))
+        baseline = self.per_row(self.baseline.copy())
+        contributions = self.per_row(self.native.explain(table))
         return Explanation(baseline[()], contributions, tuple(self.columns.names))
 
-    def _per_row(self, sums: Floats) -> Floats:
+    def per_row(self, sums: Floats) -> Floats:
         if self.classes != 2:
             return sums
         return sums[..., 0] if sums.shape[-1] == 1 else log_odds(sums)[..., 0]
@@ -91,7 +96,9 @@ class Scorer:
     def rescaled(self, slope: float, intercept: float) -> "Scorer":
         """For a scorer of look-ups, that of ``slope * score + intercept``."""
         lookups = {at: replace(old, terms=slope * old.terms) for at, old in self.lookups.items()}
-        return replace(self, baseline=slope * self.baseline + intercept, lookups=lookups)
+        interactions = [old._replace(terms=slope * old.terms) for old in self.interactions]
+        baseline = slope * self.baseline + intercept
+        return replace(self, baseline=baseline, lookups=lookups, interactions=interactions)
 
     def to_json(self) -> Json:
         """For a scorer with a look-up in every column."""
@@ -100,6 +107,7 @@ class Scorer:
             "classes": self.classes,
             "baseline": self.baseline.tolist(),
             "lookups": [self.lookups[at].to_json() for at in range(len(self.columns))],
+            "interactions": [interaction.to_json() for interaction in self.interactions],
             "is_strict": self.is_strict,
         }
 
@@ -111,6 +119,7 @@ class Scorer:
             np.array(json["baseline"], dtype=np.float64),
             dict(enumerate(map(Lookup.from_json, json["lookups"]))),
             is_strict=json["is_strict"],
+            interactions=[*map(Interaction.from_json, json["interactions"])],
         )
 
 

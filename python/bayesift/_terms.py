@@ -1,5 +1,6 @@
 """The kinds of log term that a scorer sums."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -16,13 +17,31 @@ class Lookup:
 
     layout: Discrete
     terms: Floats
+    # Each state's place on this column's axis of an interaction, if it is in any.
+    places: Sequence[int] = ()
 
     def to_json(self) -> Json:
-        return {**layout_to_json(self.layout), "terms": self.terms.tolist()}
+        terms, places = self.terms.tolist(), list(self.places)
+        return {**layout_to_json(self.layout), "terms": terms, "places": places}
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        return cls(layout_from_json(json), np.array(json["terms"], dtype=np.float64))
+        terms = np.array(json["terms"], dtype=np.float64)
+        return cls(layout_from_json(json), terms, json["places"])
+
+
+class Interaction(NamedTuple):
+    """Log terms with an axis for each of several columns, and a last one of sums."""
+
+    positions: Sequence[int]
+    terms: Floats
+
+    def to_json(self) -> Json:
+        return {"columns": list(self.positions), "terms": self.terms.tolist()}
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        return cls(json["columns"], np.array(json["terms"], dtype=np.float64))
 
 
 class Curves(NamedTuple):

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::ffi_stream::ArrayStreamReader;
 use numpy::{
-    PyArray1, PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyUntypedArray,
+    PyArray1, PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyUntypedArray,
     PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
@@ -65,6 +65,18 @@ impl PyTable {
         let column = self.column(position)?;
         run_into(py, &[column.rows()], |numbers, _| {
             column.read_numbers(0..column.rows(), numbers)
+        })
+    }
+
+    /// Some rows of every column, as (columns, rows) in float64.
+    fn gather<'py>(
+        &self,
+        py: Python<'py>,
+        rows: PyReadonlyArray1<usize>,
+    ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
+        let rows = rows.as_slice()?;
+        run_into(py, &[self.0.columns().len(), rows.len()], |out, workers| {
+            self.0.gather(rows, out, workers)
         })
     }
 

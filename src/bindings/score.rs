@@ -2,7 +2,7 @@
 
 use numpy::ndarray::Axis;
 use numpy::{
-    PyArray1, PyArrayDyn, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
+    PyArray1, PyArrayDyn, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3, PyReadonlyArrayDyn,
     PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
@@ -12,10 +12,20 @@ use super::columns::PyTable;
 use super::runtime::{InputError, run_into};
 use super::stats::PyEncoder;
 use crate::error::ensure;
-use crate::score::{Curve, Density, Joint, Lookup, Output, Scorer, Terms};
+use crate::score::{Curve, Density, Interaction, Joint, Lookup, Output, Scorer, Terms};
 
 #[pyclass(name = "Scorer", module = "bayesift._core", frozen)]
 pub struct PyScorer(Scorer);
+
+/// The column, its encoder, its terms, its states' places, and whether unseen values are errors.
+#[derive(FromPyObject)]
+struct PyLookup<'py>(
+    usize,
+    PyRef<'py, PyEncoder>,
+    PyReadonlyArray2<'py, f64>,
+    Vec<u32>,
+    bool,
+);
 
 /// The columns; by class the means, Cholesky factors, degrees of freedom and normalisers; and
 /// whether it is only a fallback.
@@ -67,16 +77,22 @@ impl PyScorer {
         classes: usize,
         baseline: Vec<f64>,
         names: Vec<String>,
-        lookups: Vec<(usize, PyRef<PyEncoder>, PyReadonlyArray2<f64>)>,
+        lookups: Vec<PyLookup>,
+        interactions: Vec<(Vec<usize>, PyReadonlyArrayDyn<f64>)>,
         curves: Vec<(usize, Vec<[f64; 6]>)>,
         joint: Option<PyJoint>,
-        is_strict: bool,
     ) -> PyResult<Self> {
         let mut terms = Terms::default();
-        for (column, encoder, table) in lookups {
+        for PyLookup(column, encoder, table, places, is_strict) in lookups {
             let cells: Vec<f64> = table.as_array().iter().copied().collect();
-            let lookup = Lookup::new(encoder.0.clone(), &cells, table.shape()[1], is_strict)?;
+            let (encoder, width) = (encoder.0.clone(), table.shape()[1]);
+            let lookup = Lookup::new(encoder, &cells, width, places, is_strict)?;
             terms.lookups.push((column, lookup));
+        }
+        for (columns, table) in interactions {
+            let cells: Vec<f64> = table.as_array().iter().copied().collect();
+            let interaction = Interaction::new(&columns, table.shape(), &cells)?;
+            terms.interactions.push(interaction);
         }
         for (column, coefficients) in curves {
             let curves = coefficients.into_iter().map(Curve::new);

@@ -207,3 +207,24 @@ pub fn count<'py>(
     });
     shaped.collect()
 }
+
+#[pyfunction]
+pub fn count_jointly<'py>(
+    py: Python<'py>,
+    table: &PyTable,
+    encoders: Vec<PyRef<PyEncoder>>,
+    families: Vec<Vec<usize>>,
+    labels: PyLabels,
+) -> PyResult<Vec<Bound<'py, PyArrayDyn<f64>>>> {
+    let labels = labels.borrow(table.0.rows())?;
+    let encoders: Vec<&Encoder> = encoders.iter().map(|encoder| &*encoder.0).collect();
+    let tables = run(py, |workers| {
+        stats::count_jointly(&table.0, &encoders, &families, labels, workers)
+    })?;
+    let shaped = tables.into_iter().zip(&families).map(|(counts, family)| {
+        let lengths = family.iter().map(|&column| encoders[column].states());
+        let shape: Vec<usize> = lengths.chain([labels.classes]).collect();
+        counts.into_pyarray(py).reshape(shape)
+    });
+    shaped.collect()
+}

@@ -1,76 +1,43 @@
-//! A term that is looked up by the state of one column.
+//! Terms that are looked up by the state of one column, or by the states of several.
 
 use std::sync::Arc;
 
-use crate::columns::{Cell, TILE, Tiles};
+use super::terms::TermTable;
+use crate::columns::{Cell, Tiles};
 use crate::error::{Error, Result, ensure};
-use crate::simd::vectorised;
 use crate::stats::{Encoder, UNSEEN};
-
-/// Classes whose terms are added in one instruction.
-pub const GROUP: usize = 4;
-
-/// Columns whose terms are added in one pass over the sums.
-pub const BATCH: usize = 4;
 
 pub struct Lookup {
     encoder: Arc<Encoder>,
     /// Whether an unseen category is an error.
     is_strict: bool,
-    /// A lone sum's terms by state; otherwise by group of classes, then state, then class.
-    terms: Vec<f64>,
-    width: usize,
+    pub(super) table: TermTable,
+    /// Each state's place on this column's axis of an [`Interaction`]; empty if it is in none.
+    /// Several states may share a place, so that a column is binned once for all its tables.
+    pub(super) places: Vec<u32>,
 }
 
 impl Lookup {
-    /// `table` has a row of `width` terms for each of the encoder's states.
+    /// `rows` has `width` terms for each of the encoder's states.
     pub fn new(
         encoder: Arc<Encoder>,
-        table: &[f64],
+        rows: &[f64],
         width: usize,
+        places: Vec<u32>,
         is_strict: bool,
     ) -> Result<Self> {
-        let states = encoder.states();
         ensure!(
-            width > 0 && table.len() == states * width,
-            "a table has {} terms, not {states} states of {width}",
-            table.len()
+            places.is_empty() || places.len() == encoder.states(),
+            "a column has {} places for {} states",
+            places.len(),
+            encoder.states()
         );
-        ensure!(
-            table.iter().all(|term| term.abs() < 1e100),
-            "a table has a term that is not a finite log-probability"
-        );
-        let size = if width == 1 {
-            1
-        } else {
-            width.next_multiple_of(GROUP)
-        };
-        let mut lookup = Self {
+        Ok(Self {
+            table: TermTable::new(rows, encoder.states(), width)?,
             encoder,
             is_strict,
-            terms: vec![0.0; states * size],
-            width,
-        };
-        for (cell, &term) in table.iter().enumerate() {
-            let position = lookup.position((cell / width) as u32, cell % width);
-            lookup.terms[position] = term;
-        }
-        Ok(lookup)
-    }
-
-    pub fn width(&self) -> usize {
-        self.width
-    }
-
-    pub fn term(&self, state: u32, sum: usize) -> f64 {
-        self.terms[self.position(state, sum)]
-    }
-
-    fn position(&self, state: u32, sum: usize) -> usize {
-        match self.width {
-            1 => state as usize,
-            _ => (sum / GROUP * self.encoder.states() + state as usize) * GROUP + sum % GROUP,
-        }
+            places,
+        })
     }
 
     /// The state of a lone row's cell; `column` names it in an error.
@@ -91,51 +58,37 @@ impl Lookup {
         }
         Ok(())
     }
-
-    /// One group's terms by state, where a group is `W` sums.
-    fn group<const W: usize>(&self, group: usize) -> &[[f64; W]] {
-        let states = self.encoder.states();
-        &self.terms.as_chunks().0[group * states..][..states]
-    }
 }
 
-/// Adds one group's terms of up to [`BATCH`] columns, in order, to each row's sums.
-pub fn add_terms<const W: usize>(
-    lookups: &[(usize, Lookup)],
-    states: &[[u32; TILE]; BATCH],
-    group: usize,
-    sums: &mut [[f64; W]],
-) {
-    if let Ok(full) = <&[_; BATCH]>::try_from(lookups) {
-        return add_columns(
-            full.each_ref().map(|(_, lookup)| lookup.group(group)),
-            states,
-            sums,
+/// A table with an axis for each of several columns.
+pub struct Interaction {
+    /// Each axis's column and length, the slowest first.
+    pub(super) axes: Vec<(usize, u32)>,
+    pub(super) table: TermTable,
+}
+
+impl Interaction {
+    /// `shape` has the length of each column's axis, and then the number of sums.
+    pub fn new(columns: &[usize], shape: &[usize], rows: &[f64]) -> Result<Self> {
+        ensure!(
+            !columns.is_empty() && shape.len() == columns.len() + 1 && !rows.is_empty(),
+            "a table over {} columns has the shape {shape:?}",
+            columns.len()
         );
+        let (lengths, width) = (&shape[..columns.len()], shape[columns.len()]);
+        let axes = columns.iter().zip(lengths);
+        Ok(Self {
+            table: TermTable::new(rows, lengths.iter().product(), width)?,
+            axes: axes.map(|(&at, &length)| (at, length as u32)).collect(),
+        })
     }
-    for ((_, lookup), states) in lookups.iter().zip(states) {
-        add_columns([lookup.group(group)], std::array::from_ref(states), sums);
-    }
-}
 
-fn add_columns<const W: usize, const N: usize>(
-    tables: [&[[f64; W]]; N],
-    states: &[[u32; TILE]; N],
-    sums: &mut [[f64; W]],
-) {
-    vectorised(
-        #[inline(always)]
-        move || {
-            for (row, sums) in (0..TILE).zip(sums) {
-                let mut totals = *sums;
-                for (table, states) in tables.iter().zip(states) {
-                    let terms = table[states[row] as usize];
-                    for (total, term) in totals.iter_mut().zip(terms) {
-                        *total += term;
-                    }
-                }
-                *sums = totals;
-            }
-        },
-    );
+    /// Whether every column has places, all of them on its axis.
+    pub(super) fn fits(&self, lookups: &[(usize, Lookup)]) -> bool {
+        self.axes.iter().all(|&(column, length)| {
+            let lookup = lookups.iter().find(|(at, _)| *at == column);
+            let highest = lookup.and_then(|(_, lookup)| lookup.places.iter().max());
+            highest.is_some_and(|&place| place < length)
+        })
+    }
 }

@@ -1,6 +1,6 @@
-//! What a scorer sums: a baseline, terms of single columns, and perhaps a joint density.
+//! What a scorer sums: a baseline, terms of one or several columns, and perhaps a joint density.
 
-use super::{Curve, Density, Lookup};
+use super::{Curve, Density, Interaction, Lookup};
 use crate::columns::Cell;
 use crate::error::{Error, Result, ensure};
 
@@ -18,6 +18,7 @@ pub struct Scorer {
 #[derive(Default)]
 pub struct Terms {
     pub lookups: Vec<(usize, Lookup)>,
+    pub interactions: Vec<Interaction>,
     /// A curve for each sum.
     pub curves: Vec<(usize, Vec<Curve>)>,
     pub joint: Option<Joint>,
@@ -56,7 +57,7 @@ impl Scorer {
         let lookups = terms
             .lookups
             .iter()
-            .map(|(column, lookup)| (*column, lookup.width()));
+            .map(|(column, lookup)| (*column, lookup.table.width()));
         let curves = terms
             .curves
             .iter()
@@ -66,6 +67,11 @@ impl Scorer {
                 .chain(curves)
                 .all(|(column, sums)| column < columns && sums == width),
             "the terms and the baseline differ in their classes or columns"
+        );
+        let fits = |one: &Interaction| one.table.width() == width && one.fits(&terms.lookups);
+        ensure!(
+            terms.interactions.iter().all(fits),
+            "a table over several columns does not fit the classes or those columns"
         );
         ensure!(
             terms.joint.is_some() || terms.lookups.len() + terms.curves.len() == columns,
@@ -101,6 +107,15 @@ impl Scorer {
         self.names.len()
     }
 
+    /// The columns for which places on the axes of interactions must be kept.
+    pub(super) fn placed_columns(&self) -> usize {
+        if self.terms.interactions.is_empty() {
+            0
+        } else {
+            self.columns()
+        }
+    }
+
     /// Writes a lone row's sums of terms, without the baseline. `row` is for messages.
     pub(super) fn sum_row(&self, cells: &[Cell], row: usize, sums: &mut [f64]) -> Result<()> {
         let number = |column: usize| {
@@ -112,11 +127,17 @@ impl Scorer {
             }
         };
         sums.fill(0.0);
+        let mut places = vec![0; self.placed_columns()];
         for (column, lookup) in &self.terms.lookups {
             let state = lookup.state(&cells[*column], &self.names[*column])?;
-            sums.iter_mut()
-                .enumerate()
-                .for_each(|(index, sum)| *sum += lookup.term(state, index));
+            lookup.table.add_to(state, sums);
+            if let Some(place) = places.get_mut(*column) {
+                *place = lookup.places.get(state as usize).copied().unwrap_or(0);
+            }
+        }
+        for Interaction { axes, table } in &self.terms.interactions {
+            let descend = |cell, &(column, length): &(usize, u32)| cell * length + places[column];
+            table.add_to(axes.iter().fold(0, descend), sums);
         }
         for (column, curves) in &self.terms.curves {
             let number = number(*column)?;

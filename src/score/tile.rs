@@ -2,17 +2,21 @@
 
 use std::ops::Range;
 
-use super::Scorer;
-use super::lookup::{BATCH, GROUP, add_terms};
+use super::terms::{BATCH, GROUP, TermTable, add_terms};
+use super::{Interaction, Lookup, Scorer};
 use crate::columns::{Cell, TILE, Table, Tiles};
 use crate::error::Result;
 use crate::simd::vectorised;
+use crate::stats::locate;
 
 /// One thread's working memory.
 pub struct Tile<'a> {
     scorer: &'a Scorer,
     tiles: Tiles<'a>,
-    states: [[u32; TILE]; BATCH],
+    /// Each row's cell in the tables being added.
+    cells: [[u32; TILE]; BATCH],
+    /// By column, each row's place on the axes of interactions.
+    places: Vec<[u32; TILE]>,
     /// By class, then row. Log-odds are the second class's sum, against 0 for the first.
     sums: Vec<[f64; TILE]>,
     /// By group of classes, then row, then class: the order in which look-ups add fastest.
@@ -32,7 +36,8 @@ impl<'a> Tile<'a> {
         Self {
             scorer,
             tiles: Tiles::new(table),
-            states: [[0; TILE]; BATCH],
+            cells: [[0; TILE]; BATCH],
+            places: vec![[0; TILE]; scorer.placed_columns()],
             sums: vec![[0.0; TILE]; scorer.classes],
             grouped_sums: vec![[[0.0; GROUP]; TILE]; groups],
             joint_columns: Vec::new(),
@@ -61,7 +66,7 @@ impl<'a> Tile<'a> {
         Ok(&mut self.sums)
     }
 
-    /// Writes the terms of single columns: by row, then column, then sum.
+    /// Writes the terms by row, then column, then sum. Columns share an interaction equally.
     pub fn explain(&mut self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
         let (terms, width) = (&self.scorer.terms, self.scorer.width());
         let row_size = self.scorer.columns() * width;
@@ -69,13 +74,27 @@ impl<'a> Tile<'a> {
             // Summing finds the cells that no curve can take.
             self.sum(rows.clone())?;
         }
-        let states = &mut self.states[0][..rows.len()];
+        let count = rows.len();
         self.tiles.seek(rows);
         for (column, lookup) in &terms.lookups {
-            lookup.encode(&mut self.tiles, *column, states)?;
-            for (&state, row) in states.iter().zip(out.chunks_exact_mut(row_size)) {
+            self.encode(*column, lookup, 0, count)?;
+            for (&state, row) in self.cells[0].iter().zip(out.chunks_exact_mut(row_size)) {
                 for (sum, term) in row[column * width..][..width].iter_mut().enumerate() {
-                    *term = lookup.term(state, sum);
+                    *term = lookup.table.term(state, sum);
+                }
+            }
+        }
+        for Interaction { axes, table } in &terms.interactions {
+            locate(axes, &self.places, &mut self.cells[0]);
+            let (share, mut shares) = (1.0 / axes.len() as f64, [0.0; TILE]);
+            for sum in 0..width {
+                for (part, &cell) in shares.iter_mut().zip(&self.cells[0][..count]) {
+                    *part = share * table.term(cell, sum);
+                }
+                for (column, _) in axes {
+                    for (part, row) in shares.iter().zip(out.chunks_exact_mut(row_size)) {
+                        row[column * width + sum] += part;
+                    }
                 }
             }
         }
@@ -90,20 +109,49 @@ impl<'a> Tile<'a> {
         Ok(())
     }
 
-    fn add_lookups(&mut self, count: usize) -> Result<()> {
-        let kept = &mut self.sums[self.scorer.classes - self.scorer.width()..];
-        self.grouped_sums.as_flattened_mut().fill([0.0; GROUP]);
-        for lookups in self.scorer.terms.lookups.chunks(BATCH) {
-            for ((column, lookup), states) in lookups.iter().zip(&mut self.states) {
-                lookup.encode(&mut self.tiles, *column, &mut states[..count])?;
-            }
-            if let [sums] = kept {
-                add_terms::<1>(lookups, &self.states, 0, sums[..count].as_chunks_mut().0);
-            }
-            for (group, sums) in self.grouped_sums.iter_mut().enumerate() {
-                add_terms(lookups, &self.states, group, &mut sums[..count]);
+    /// Writes a column's states into one slot of `cells`, and keeps their places.
+    fn encode(&mut self, column: usize, lookup: &Lookup, slot: usize, count: usize) -> Result<()> {
+        let states = &mut self.cells[slot][..count];
+        lookup.encode(&mut self.tiles, column, states)?;
+        if let Some(places) = self.places.get_mut(column)
+            && !lookup.places.is_empty()
+        {
+            for (place, &state) in places.iter_mut().zip(&*states) {
+                *place = lookup.places[state as usize];
             }
         }
+        Ok(())
+    }
+
+    fn add_tables<'t>(
+        &mut self,
+        tables: impl ExactSizeIterator<Item = &'t TermTable> + Clone,
+        count: usize,
+    ) {
+        for (group, sums) in self.grouped_sums.iter_mut().enumerate() {
+            add_terms(tables.clone(), &self.cells, group, &mut sums[..count]);
+        }
+        if let [sums] = &mut self.sums[self.scorer.classes - self.scorer.width()..] {
+            add_terms::<1>(tables, &self.cells, 0, sums[..count].as_chunks_mut().0);
+        }
+    }
+
+    fn add_lookups(&mut self, count: usize) -> Result<()> {
+        let terms = &self.scorer.terms;
+        self.grouped_sums.as_flattened_mut().fill([0.0; GROUP]);
+        for lookups in terms.lookups.chunks(BATCH) {
+            for (slot, (column, lookup)) in lookups.iter().enumerate() {
+                self.encode(*column, lookup, slot, count)?;
+            }
+            self.add_tables(lookups.iter().map(|(_, lookup)| &lookup.table), count);
+        }
+        for interactions in terms.interactions.chunks(BATCH) {
+            for (interaction, cells) in interactions.iter().zip(&mut self.cells) {
+                locate(&interaction.axes, &self.places, cells);
+            }
+            self.add_tables(interactions.iter().map(|one| &one.table), count);
+        }
+        let kept = &mut self.sums[self.scorer.classes - self.scorer.width()..];
         for (classes, grouped) in kept.chunks_mut(GROUP).zip(&self.grouped_sums) {
             for (class, sums) in (0..GROUP).zip(classes) {
                 sums.iter_mut()

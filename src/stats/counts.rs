@@ -25,15 +25,17 @@ pub fn count(
     workers.fold(
         split(0..table.rows(), block_rows),
         |block| count_block(table, encoders, labels, block),
-        |counts| {
-            for (totals, counts) in totals.iter_mut().zip(counts) {
-                for (total, count) in totals.iter_mut().zip(counts) {
-                    *total += count;
-                }
-            }
-        },
+        |counts| add_tables(&mut totals, counts),
     )?;
     Ok(totals)
+}
+
+pub(super) fn add_tables(totals: &mut [Vec<f64>], tables: Vec<Vec<f64>>) {
+    for (totals, counts) in totals.iter_mut().zip(tables) {
+        for (total, count) in totals.iter_mut().zip(counts) {
+            *total += count;
+        }
+    }
 }
 
 fn empty_tables(encoders: &[&Encoder], classes: usize) -> Vec<Vec<f64>> {

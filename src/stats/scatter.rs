@@ -4,11 +4,9 @@
 //! Golub and LeVeque (1979). Means are kept relative to a value from the data, so a large offset
 //! costs no accuracy and a constant column's scatter is exactly 0.
 
-use pulp::{Simd, WithSimd};
-
 use crate::columns::TILE;
-use crate::product::{self, HEIGHT, MAX_WIDTH};
-use crate::simd::{dispatch, prefetch, vectorised};
+use crate::product::{add_outer_products, padded, symmetric, triangle_cells};
+use crate::simd::{prefetch, vectorised};
 
 /// A row and its weight.
 pub type Row<'a> = (&'a [f64], f64);
@@ -57,7 +55,7 @@ impl Scatter {
     pub fn cells(shape: Shape, width: usize) -> usize {
         match shape {
             Shape::Diagonal => width,
-            Shape::Full => width.next_multiple_of(HEIGHT) * padded(width),
+            Shape::Full => triangle_cells(width),
         }
     }
 
@@ -79,10 +77,7 @@ impl Scatter {
         let width = self.weights.len();
         match self.shape {
             Shape::Diagonal => out.extend(&self.scatter),
-            Shape::Full => out.extend((0..width * width).map(|cell| {
-                let (row, column) = (cell / width, cell % width);
-                self.scatter[row.max(column) * padded(width) + row.min(column)]
-            })),
+            Shape::Full => out.extend(symmetric(&self.scatter, width)),
         }
     }
 
@@ -136,7 +131,7 @@ impl Scatter {
             Shape::Full => {
                 let mut gap = vec![0.0; padded(self.weights.len())];
                 self.write_gap(other.total, &other.offset, &mut gap);
-                dispatch(AddOuterProducts(self, &gap));
+                add_outer_products(&mut self.scatter, self.weights.len(), &gap);
             }
         }
         self.total += other.total;
@@ -199,7 +194,11 @@ impl Scatter {
                 }
             },
         );
-        dispatch(AddOuterProducts(self, &batch.centred[..size]));
+        add_outer_products(
+            &mut self.scatter,
+            self.weights.len(),
+            &batch.centred[..size],
+        );
     }
 }
 
@@ -303,43 +302,6 @@ fn share(newcomers: f64, present: f64) -> f64 {
         newcomers / (present + newcomers)
     } else {
         0.0
-    }
-}
-
-/// The stride of a matrix's rows. The extra cache line keeps a column out of a single cache set.
-fn padded(width: usize) -> usize {
-    width.next_multiple_of(MAX_WIDTH) + 8
-}
-
-/// Adds each padded row's outer product to the lower triangle.
-struct AddOuterProducts<'a>(&'a mut Scatter, &'a [f64]);
-
-impl WithSimd for AddOuterProducts<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self(
-            Scatter {
-                weights, scatter, ..
-            },
-            rows,
-        ) = self;
-        let (width, block_width) = (weights.len(), 2 * S::F64_LANES);
-        let stride = padded(width);
-        let depth = rows.len() / stride;
-        for left in (0..width).step_by(block_width) {
-            for top in (left / HEIGHT * HEIGHT..width).step_by(HEIGHT) {
-                let block =
-                    product::block(simd, depth, (&rows[top..], stride), (&rows[left..], stride));
-                for (row, sums) in (top..).zip(block) {
-                    let cells = &mut scatter[row * stride + left..][..block_width];
-                    for (cell, sum) in S::as_mut_simd_f64s(cells).0.iter_mut().zip(sums) {
-                        *cell = simd.add_f64s(*cell, sum);
-                    }
-                }
-            }
-        }
     }
 }
 

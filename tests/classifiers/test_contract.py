@@ -13,6 +13,9 @@ ESTIMATORS = [
     bs.NaiveBayes(),
     bs.NaiveBayes(bins=5, missing="state"),
     bs.NaiveBayes("gaussian"),
+    bs.NetworkClassifier(),
+    bs.NetworkClassifier(bins=4, missing="state"),
+    bs.WeightedBayes(),
     *(
         bs.GaussianBayes(covariance, estimation)
         for covariance in ("full", "tied", "diagonal")

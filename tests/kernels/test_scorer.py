@@ -14,8 +14,8 @@ ENCODER = _core.Encoder.bins(EDGES)
 
 
 def scorer_of(classes, baseline, tables):
-    lookups = [(position, ENCODER, terms) for position, terms in enumerate(tables)]
-    return _core.Scorer(classes, baseline, ["x"] * len(tables), lookups, [], None, False)
+    lookups = [(position, ENCODER, terms, [], False) for position, terms in enumerate(tables)]
+    return _core.Scorer(classes, baseline, ["x"] * len(tables), lookups, [], [], None)
 
 
 @given(matrices(), class_counts, st.booleans(), st.sampled_from([1, 300]), randoms)

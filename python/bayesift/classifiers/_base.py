@@ -116,8 +116,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         is_closed = self._has_closed_classes or declared is not None
         table = self._borrow(X)
         labels = encode_labels(y, sample_weight, table.rows, known, is_closed=is_closed)
-        batch = self._accumulate(self._columns, table, labels, self._statistics)
-        statistics = self._statistics_over(labels.classes).merge(batch, self._columns)
+        earlier = self._statistics_over(labels.classes)
+        batch = self._accumulate(self._columns, table, labels, earlier)
+        statistics = earlier.merge(batch, self._columns)
         return self._adopt(self._columns, labels.classes, statistics, is_closed)
 
     def merge(self, other: Self) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from bayesift import _core
-from bayesift._layout import Bins, Discrete, encoder_of
+from bayesift._layout import Bins, Categories, Discrete, encoder_of
 from bayesift._table import Columns
 from bayesift._types import Floats, Indices, Json
 from bayesift.classifiers._counts import Counts, different_layouts
@@ -49,6 +49,18 @@ class ColumnStatistics:
         for position, column in self.counts.items():
             kinds[position] = column.layout if isinstance(column.layout, Bins) else "categorical"
         return kinds
+
+    def attributes(self, columns: Columns) -> Json:
+        """The fitted attributes that describe the classes and columns."""
+        return {
+            "class_count_": self.class_weights,
+            "features_": dict(zip(columns.names, self.kinds(), strict=True)),
+            "categories_": {
+                columns.names[position]: column.layout.names
+                for position, column in self.counts.items()
+                if isinstance(column.layout, Categories)
+            },
+        }
 
     def merge(self, other: Self, columns: Columns) -> Self:
         if differing := self.counts.keys() ^ other.counts.keys():

@@ -56,7 +56,20 @@ def learn_layouts(
     labels: Labels,
     bins: Binning,
 ) -> dict[int, Discrete]:
-    """The layout of each column but the Gaussian ones.
+    """The layout of each column but the Gaussian ones."""
+    layouts = fixed_layouts(kinds, columns, table, labels)
+    discrete = [position for position, kind in enumerate(kinds) if kind != "gaussian"]
+    if binned := [position for position in discrete if position not in layouts]:
+        quantiles = None if isinstance(bins, str) else bins
+        edges = _core.learn_edges(table.select(binned), labels.native, quantiles)
+        layouts.update(zip(binned, map(bins_up_to, edges), strict=True))
+    return {position: layouts[position] for position in discrete}
+
+
+def fixed_layouts(
+    kinds: Sequence[Kind | None], columns: Columns, table: _core.Table, labels: Labels
+) -> dict[int, Discrete]:
+    """Stated bins and categories: the layouts that have no edges to learn.
 
     Where no kind is stated, numbers with more than two values are binned; the rest are names.
     """
@@ -77,10 +90,4 @@ def learn_layouts(
                 f"column {quoted(columns.names[position])} has more than {limit:,} categories; "
                 "bin it, or leave it out if it is an id"
             )
-
-    discrete = [position for position, kind in enumerate(kinds) if kind != "gaussian"]
-    if binned := [position for position in discrete if position not in layouts]:
-        quantiles = None if isinstance(bins, str) else bins
-        edges = _core.learn_edges(table.select(binned), labels.native, quantiles)
-        layouts.update(zip(binned, map(bins_up_to, edges), strict=True))
-    return {position: layouts[position] for position in discrete}
+    return layouts

@@ -30,6 +30,8 @@ class Labels:
     classes: Classes
     codes: Codes
     weights: Floats | None
+    # What `y` is called, if it is a named series.
+    name: str | None = None
 
     @property
     def native(self) -> tuple[Codes, int, Floats | None]:
@@ -40,7 +42,7 @@ def encode_labels(
     y: Any, sample_weight: Any, rows: int, known: Classes | None = None, *, is_closed: bool = False
 ) -> Labels:
     """Encode `y` over its own classes and the `known` ones; if `is_closed`, those are all."""
-    y = _as_vector(y)
+    name, y = getattr(y, "name", None), _as_vector(y)
     if len(y) != rows:
         raise InputError(f"X has {rows} rows, but y has {len(y)}; each row needs one label")
     weights = check_weights(sample_weight, rows, "sample_weight")
@@ -64,7 +66,7 @@ def encode_labels(
             f"y has no label in row {codes.argmin()} (it is NaN or missing); leave that row out"
         )
     codes -= _core.FIRST_VALUE
-    return Labels(classes, codes, weights)
+    return Labels(classes, codes, weights, name if isinstance(name, str) and name else None)
 
 
 def declared_classes(classes: ArrayLike) -> Classes:

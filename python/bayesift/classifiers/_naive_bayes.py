@@ -6,7 +6,6 @@ import numpy as np
 
 from bayesift import _core
 from bayesift._errors import check_choice, listing, warn
-from bayesift._layout import Categories
 from bayesift._scorer import Scorer, log_odds
 from bayesift._table import Columns
 from bayesift._terms import Curves, Lookup
@@ -124,16 +123,7 @@ class NaiveBayes(LogOddsClassifier[ColumnStatistics]):
             caveat = gaussians.caveat(classes, tuple(columns.names[at] for at in positions))
         is_strict = self.unseen == "error"
         scorer = Scorer(columns, len(classes), log_odds(baseline), lookups, curves, None, is_strict)
-        attributes = {
-            "class_count_": statistics.class_weights,
-            "class_log_prior_": log_prior,
-            "features_": dict(zip(columns.names, statistics.kinds(), strict=True)),
-            "categories_": {
-                columns.names[position]: lookup.layout.names
-                for position, lookup in lookups.items()
-                if isinstance(lookup.layout, Categories)
-            },
-        }
+        attributes = {**statistics.attributes(columns), "class_log_prior_": log_prior}
         return Derived(scorer, attributes, caveat)
 
     def _with_blanks(self, curves: Curves, moments: ClassMoments) -> Curves:

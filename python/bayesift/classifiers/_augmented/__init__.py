@@ -1,0 +1,1 @@
+"""NetworkClassifier: its graph, its tables, and rows with gaps."""

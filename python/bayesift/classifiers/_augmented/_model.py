@@ -1,0 +1,231 @@
+"""NetworkClassifier."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_softmax
+
+from bayesift import _core
+from bayesift._errors import InputError, quoted, warn
+from bayesift._scorer import Explanation, Scorer
+from bayesift._table import Columns, borrow_table
+from bayesift._types import ColumnName, Floats, Indices, Json, Mask, TableLike
+from bayesift.classifiers import _features
+from bayesift.classifiers._augmented._gaps import Gaps
+from bayesift.classifiers._augmented._structure import (
+    CLASS,
+    Structure,
+    check_structure,
+    given_structure,
+    tree_structure,
+    unused_name,
+)
+from bayesift.classifiers._augmented._tables import Tables, used_states
+from bayesift.classifiers._base import Derived, LogOddsClassifier
+from bayesift.classifiers._column_statistics import ColumnStatistics
+from bayesift.classifiers._family_counts import FamilyCounts
+from bayesift.classifiers._labels import Classes, ClassPrior, Labels
+from bayesift.classifiers._naive_bayes import NaiveBayes
+from bayesift.network._network import BayesianNetwork
+
+
+@dataclass(frozen=True)
+class NetworkStatistics:
+    structure: Structure
+    singles: ColumnStatistics
+    families: FamilyCounts
+
+    def merge(self, other: Self, columns: Columns) -> Self:
+        if self.structure.parents != other.structure.parents:
+            raise InputError(
+                "cannot merge: the models differ in their graphs; "
+                "fit the second with structure=first.structure_ and features=first.features_"
+            )
+        singles = self.singles.merge(other.singles, columns)
+        return type(self)(self.structure, singles, self.families.merge(other.families))
+
+    def with_classes(self, positions: Indices, count: int) -> Self:
+        singles = self.singles.with_classes(positions, count)
+        return type(self)(self.structure, singles, self.families.with_classes(positions, count))
+
+    def with_columns(self, order: list[int]) -> Self:
+        return type(self)(*(part.with_columns(order) for part in vars(self).values()))
+
+    def to_json(self) -> Json:
+        return {name: part.to_json() for name, part in vars(self).items()}
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        structure = Structure.from_json(json["structure"])
+        families = FamilyCounts.from_json(json["families"])
+        if set(structure.families().values()) != set(families.tables):
+            raise InputError("the tables of counts do not match the graph")
+        return cls(structure, ColumnStatistics.from_json(json["singles"]), families)
+
+
+class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):
+    """A belief network over the class and the columns, so that columns may depend on each other.
+
+    Parameters
+    ----------
+    structure : "tan" or list of (parent, child)
+        ``"tan"`` adds to naive Bayes the best tree over the columns. In a list, the class is
+        called ``"class"`` or by the name of `y`. If no edge names it, it is every column's parent.
+    features, alpha, class_prior, bins, missing, unseen
+        As in `NaiveBayes`. A table with columns among its parents is smoothed towards the table
+        with one parent fewer, which counts for ``5 * alpha`` rows.
+
+    Attributes
+    ----------
+    classes_, class_count_, class_log_prior_, features_, categories_
+        As in `NaiveBayes`.
+    structure_ : list of (parent, child)
+        Every edge. Pass it as `structure` to fit a model that can be merged with this one.
+    network_ : BayesianNetwork
+        The model itself, with the class as its first node.
+    """
+
+    _statistics_type = NetworkStatistics
+    _gaps: Gaps
+
+    def __init__(
+        self,
+        structure: Literal["tan"] | Sequence[tuple[ColumnName, ColumnName]] = "tan",
+        features: _features.Features = None,
+        alpha: float = 1.0,
+        class_prior: ClassPrior = None,
+        bins: _features.Binning = "mdl",
+        missing: Literal["ignore", "state"] = "ignore",
+        unseen: Literal["ignore", "error"] = "ignore",
+    ) -> None:
+        self.structure = structure
+        self.features = features
+        self.alpha = alpha
+        self.class_prior = class_prior
+        self.bins = bins
+        self.missing = missing
+        self.unseen = unseen
+
+    @property
+    def network_(self) -> BayesianNetwork:
+        self._check_fitted()
+        return self._gaps.tables.network(range(len(self._columns)))
+
+    def predict(self, X: TableLike) -> Classes:
+        """Each row's most probable class."""
+        table = self._borrow(X)
+        codes = self._scorer.classify(table)
+        return self.classes_.take(self._filled(table, codes, lambda sums: _logs(sums).argmax(1)))
+
+    def predict_proba(self, X: TableLike) -> Floats:
+        """Each row's class probabilities, in the order of `classes_`."""
+        return self._probabilities(self._borrow(X))
+
+    def predict_log_proba(self, X: TableLike) -> Floats:
+        """The logarithms of `predict_proba`, accurate where that rounds to 0 or 1."""
+        table = self._borrow(X)
+        return self._filled(table, self._scorer.score(table, "log_proba"), _logs)
+
+    def decision_function(self, X: TableLike) -> Floats:
+        """The log-odds of the second class; for more classes, each one's joint log-likelihood."""
+        table = self._borrow(X)
+        return self._filled(table, self._scorer.scores(table), self._scorer.per_row)
+
+    def predict_proba_one(self, row: Any) -> Floats:
+        """The class probabilities of one row, a mapping or a sequence."""
+        probabilities, values = super().predict_proba_one(row), self._columns.values_of(row)
+        if not self._gaps.are_in(values):
+            return probabilities
+        return np.asarray(self._probabilities(borrow_table(np.array([values], object))[1])[0])
+
+    def explain(self, X: TableLike) -> Explanation:
+        """Each column's share of each row's score. A row with a gap has no such terms."""
+        table = self._borrow(X)
+        if len(rows := self._gaps.rows(table)):
+            raise InputError(
+                f"row {rows[0]} has a missing cell or an unseen category, so its score does not "
+                "separate by column; leave it out, or learn from blanks with missing='state'"
+            )
+        return self._scorer.explain(table)
+
+    def _probabilities(self, table: _core.Table) -> Floats:
+        found = self._scorer.score(table, "proba")
+        return self._filled(table, found, lambda sums: np.exp(_logs(sums)))
+
+    def _filled(
+        self, table: _core.Table, found: Any, finish: Callable[[Floats], Any]
+    ) -> NDArray[Any]:
+        """Replaces what the scorer has found in the rows with gaps."""
+        if self._scorer.interactions and len(rows := self._gaps.rows(table)):
+            found[rows] = finish(self._gaps.sums(table, rows))
+        return np.asarray(found)
+
+    def _naive(self) -> NaiveBayes:
+        return NaiveBayes(
+            self.features, self.alpha, self.class_prior, self.bins, self.missing, self.unseen
+        )
+
+    def _used(self, singles: ColumnStatistics) -> dict[int, Mask]:
+        learns = self.missing == "state"
+        return {at: used_states(one, learns_missing=learns) for at, one in singles.counts.items()}
+
+    def _check_parameters(self) -> None:
+        check_structure(self.structure)
+        self._naive()._check_parameters()
+
+    def _check_first_batch(self, columns: Columns, table: _core.Table) -> None:
+        self._naive()._check_first_batch(columns, table)
+        if isinstance(self.structure, str):
+            warn(
+                "partial_fit is learning the tree from the first batch alone; "
+                "state it in structure, or first call fit on a fair sample"
+            )
+
+    def _accumulate(
+        self,
+        columns: Columns,
+        table: _core.Table,
+        labels: Labels,
+        earlier: NetworkStatistics | None,
+    ) -> NetworkStatistics:
+        known = earlier.singles if earlier else None
+        singles = self._naive()._accumulate(columns, table, labels, known)
+        layouts = {position: column.layout for position, column in singles.counts.items()}
+        label = unused_name(labels.name or "class", columns.names)
+        if earlier:
+            structure = earlier.structure
+        elif isinstance(self.structure, str):
+            structure = tree_structure(table, labels, layouts, self._used(singles), label)
+        else:
+            structure = given_structure(self.structure, columns, label, layouts)
+        families = list(dict.fromkeys(structure.families().values()))
+        return NetworkStatistics(
+            structure, singles, FamilyCounts.of(table, labels, layouts, families)
+        )
+
+    def _derive(self, columns: Columns, classes: Classes, statistics: NetworkStatistics) -> Derived:
+        structure, singles = statistics.structure, statistics.singles
+        if self.class_prior is not None and structure.parents[CLASS]:
+            raise InputError(
+                f"class_prior cannot be set, since {quoted(structure.label)} has parents"
+            )
+        naive, attributes, caveat = self._naive()._derive(columns, classes, singles)
+        assert isinstance(naive, Scorer)
+        prior, used = np.exp(attributes["class_log_prior_"]), self._used(singles)
+        tables = Tables.of(
+            columns, classes, structure, singles, statistics.families, used, prior, self.alpha
+        )
+        lookups, interactions = tables.terms()
+        scorer = replace(naive, lookups=lookups, interactions=interactions)
+        own = {"structure_": structure.edges(columns), "_gaps": Gaps(tables, scorer)}
+        return Derived(scorer, attributes | own, caveat)
+
+
+def _logs(sums: Floats) -> Floats:
+    """Log-probabilities from a scorer's sums, of which a lone one is the log-odds."""
+    if sums.shape[1] == 1:
+        return np.asarray(-np.logaddexp(0, np.hstack([sums, -sums])))
+    return np.asarray(log_softmax(sums, axis=1))

@@ -1,0 +1,106 @@
+"""Counts of the states of several columns together, by class."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from bayesift import _core
+from bayesift._errors import InputError
+from bayesift._layout import (
+    Discrete,
+    encoder_of,
+    finest,
+    layout_from_json,
+    layout_to_json,
+    states_in,
+)
+from bayesift._types import Floats, Indices, Json
+from bayesift.classifiers._counts import counts_from_json
+from bayesift.classifiers._labels import Labels
+from bayesift.estimation._class_moments import spread_classes
+
+# The positions of some columns.
+Family: TypeAlias = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class FamilyCounts:
+    # Of every column that is in a family.
+    layouts: Mapping[int, Discrete]
+    # An axis of states for each column, then one of classes.
+    tables: Mapping[Family, Floats]
+
+    @classmethod
+    def of(
+        cls,
+        table: _core.Table,
+        labels: Labels,
+        layouts: Mapping[int, Discrete],
+        families: Sequence[Family],
+    ) -> Self:
+        used = sorted({position for family in families for position in family})
+        rank = {position: rank for rank, position in enumerate(used)}
+        encoders = [encoder_of(layouts[position]) for position in used]
+        ranked = [[rank[position] for position in family] for family in families]
+        counts = _core.count_jointly(table.select(used), encoders, ranked, labels.native)
+        return cls({at: layouts[at] for at in used}, dict(zip(families, counts, strict=True)))
+
+    def merge(self, other: Self) -> Self:
+        """Given the same families and bins. Categories are united."""
+        layouts = {at: finest([ours, other.layouts[at]]) for at, ours in self.layouts.items()}
+        tables = {}
+        for family in self.tables:
+            wanted = [layouts[position] for position in family]
+            tables[family] = self.table(family, wanted) + other.table(family, wanted)
+        return type(self)(layouts, tables)
+
+    def table(self, family: Family, layouts: Sequence[Discrete]) -> Floats:
+        """A family's counts over other layouts."""
+        return regrouped(self.tables[family], [self.layouts[at] for at in family], layouts)
+
+    def with_classes(self, positions: Indices, count: int) -> Self:
+        tables = {
+            family: spread_classes(counts.T, positions, count).T
+            for family, counts in self.tables.items()
+        }
+        return type(self)(self.layouts, tables)
+
+    def with_columns(self, order: list[int]) -> Self:
+        moved = {old: new for new, old in enumerate(order)}
+        return type(self)(
+            {moved[position]: layout for position, layout in self.layouts.items()},
+            {tuple(moved[at] for at in family): counts for family, counts in self.tables.items()},
+        )
+
+    def to_json(self) -> Json:
+        return {
+            "axes": [{"column": at, **layout_to_json(one)} for at, one in self.layouts.items()],
+            "tables": [
+                {"columns": family, "counts": counts.tolist()}
+                for family, counts in self.tables.items()
+            ],
+        }
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        layouts = {axis["column"]: layout_from_json(axis) for axis in json["axes"]}
+        tables = {}
+        for table in json["tables"]:
+            family = tuple(table["columns"])
+            tables[family] = counts = counts_from_json(table["counts"], len(family) + 1)
+            if counts.shape[:-1] != tuple(encoder_of(layouts[at]).states for at in family):
+                raise InputError("a table of counts does not fit the states of its columns")
+        return cls(layouts, tables)
+
+
+def regrouped(counts: Floats, old: Sequence[Discrete], new: Sequence[Discrete]) -> Floats:
+    """Counts whose leading axes have the `old` layouts, moved to or pooled in the `new` ones."""
+    for axis, (before, after) in enumerate(zip(old, new, strict=True)):
+        if before is not after:
+            rows = counts.swapaxes(0, axis)
+            pooled = np.zeros((encoder_of(after).states, *rows.shape[1:]))
+            np.add.at(pooled, states_in(before, after), rows)
+            counts = pooled.swapaxes(0, axis)
+    return counts

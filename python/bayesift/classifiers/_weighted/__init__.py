@@ -1,0 +1,1 @@
+"""WeightedBayes: the views of each column, their weights, and the model."""

@@ -1,0 +1,166 @@
+"""WeightedBayes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from bayesift import _core
+from bayesift._errors import InputError, TooLarge, quoted, warn
+from bayesift._layout import states_in
+from bayesift._scorer import Scorer, log_odds
+from bayesift._table import Columns
+from bayesift._terms import Interaction, Lookup
+from bayesift._types import ColumnName, Indices, Json
+from bayesift.classifiers import _features
+from bayesift.classifiers._base import Derived, LogOddsClassifier
+from bayesift.classifiers._column_statistics import ColumnStatistics
+from bayesift.classifiers._family_counts import FamilyCounts, regrouped
+from bayesift.classifiers._labels import Classes, ClassPrior, Labels, class_probabilities, log_of
+from bayesift.classifiers._weighted._weighting import Weighting, learn_weighting
+
+MAX_CLASSES = 256
+
+
+@dataclass(frozen=True)
+class WeightedStatistics:
+    weighting: Weighting
+    singles: ColumnStatistics
+    pairs: FamilyCounts
+
+    def merge(self, other: Self, columns: Columns) -> Self:
+        ours, theirs = self.weighting, other.weighting
+        if ours is not theirs and ours.to_json() != theirs.to_json():
+            raise InputError(
+                "cannot merge: the models have learned different tables and weights; "
+                "add the second one's rows to the first with partial_fit"
+            )
+        singles = self.singles.merge(other.singles, columns)
+        return type(self)(ours, singles, self.pairs.merge(other.pairs))
+
+    def with_classes(self, positions: Indices, count: int) -> Self:
+        return type(self)(*(part.with_classes(positions, count) for part in vars(self).values()))
+
+    def with_columns(self, order: list[int]) -> Self:
+        return type(self)(*(part.with_columns(order) for part in vars(self).values()))
+
+    def to_json(self) -> Json:
+        return {name: part.to_json() for name, part in vars(self).items()}
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        return cls(
+            Weighting.from_json(json["weighting"]),
+            ColumnStatistics.from_json(json["singles"]),
+            FamilyCounts.from_json(json["pairs"]),
+        )
+
+
+class WeightedBayes(LogOddsClassifier[WeightedStatistics]):
+    """A weighted sum of the evidence in single columns and in pairs of columns.
+
+    Numbers are binned four ways, pairs are chosen by what they add to the likelihood of the
+    classes, and each table's weight is fitted with every row left out of its own counts. A blank
+    is a value to learn from. A value never seen takes no part, and the other terms decide.
+
+    Parameters
+    ----------
+    features : mapping, kind or None
+        As in `NaiveBayes`, without ``"gaussian"``.
+    class_prior : sequence, mapping or None
+        The probability of each class. By default, its share of the training rows.
+
+    Attributes
+    ----------
+    classes_, class_count_, class_log_prior_ : ndarray
+        The sorted classes, their total weights, and the logarithms of their priors.
+    features_, categories_ : dict
+        Each column's layout, with the edges of all its binnings; each categorical one's values.
+    weights_ : dict
+        For each column or pair in use, as a tuple of names, the total weight of its tables.
+    """
+
+    _statistics_type = WeightedStatistics
+
+    def __init__(
+        self, *, features: _features.Features = None, class_prior: ClassPrior = None
+    ) -> None:
+        self.features = features
+        self.class_prior = class_prior
+
+    def _check_parameters(self) -> None:
+        _features.check_features(self.features)
+
+    def _check_first_batch(self, columns: Columns, table: _core.Table) -> None:
+        warn(
+            "partial_fit is learning bins, pairs and weights from the first batch alone; "
+            "first call fit on a fair sample"
+        )
+
+    def _accumulate(
+        self,
+        columns: Columns,
+        table: _core.Table,
+        labels: Labels,
+        earlier: WeightedStatistics | None,
+    ) -> WeightedStatistics:
+        if len(labels.classes) > MAX_CLASSES:
+            raise TooLarge(
+                f"y has {len(labels.classes):,} classes, over WeightedBayes' limit of "
+                f"{MAX_CLASSES}; use NaiveBayes or NetworkClassifier"
+            )
+        kinds = (
+            earlier.singles.kinds() if earlier else _features.stated_kinds(self.features, columns)
+        )
+        if "gaussian" in kinds:
+            raise InputError(
+                f"WeightedBayes has no Gaussian columns; let it bin "
+                f"{quoted(columns.names[kinds.index('gaussian')])}, or use NaiveBayes"
+            )
+        layouts = _features.fixed_layouts(kinds, columns, table, labels)
+        if earlier:
+            weighting = earlier.weighting
+        else:
+            weighting, layouts = learn_weighting(table, labels, layouts, len(columns))
+        return WeightedStatistics(
+            weighting,
+            ColumnStatistics.of(table, labels, dict(sorted(layouts.items())), len(columns)),
+            FamilyCounts.of(table, labels, weighting.pair_layouts(), weighting.pairs()),
+        )
+
+    def _derive(
+        self, columns: Columns, classes: Classes, statistics: WeightedStatistics
+    ) -> Derived:
+        singles = statistics.singles
+        log_prior = log_of(class_probabilities(self.class_prior, classes, singles.class_weights))
+        lookups, interactions = _compiled(statistics)
+        baseline = log_odds(log_prior + statistics.weighting.offsets)
+        weights: dict[tuple[ColumnName, ...], float] = {}
+        for table in statistics.weighting.tables:
+            names = tuple(columns.names[position] for position in table.positions)
+            weights[names] = weights.get(names, 0) + table.weight
+        return Derived(
+            Scorer(columns, len(classes), baseline, lookups, interactions=interactions),
+            {**singles.attributes(columns), "class_log_prior_": log_prior, "weights_": weights},
+        )
+
+
+def _compiled(statistics: WeightedStatistics) -> tuple[dict[int, Lookup], list[Interaction]]:
+    """Tables over the same columns are added into one, on the finest of their bins."""
+    singles, pairs = statistics.singles.counts, statistics.pairs
+    counted = {(at,): ([one.layout], one.counts) for at, one in singles.items()} | {
+        family: ([pairs.layouts[at] for at in family], counts)
+        for family, counts in pairs.tables.items()
+    }
+    terms = {family: np.zeros_like(counts) for family, (_, counts) in counted.items()}
+    for table in statistics.weighting.tables:
+        fine, counts = counted[table.positions]
+        coarse = [layout or whole for layout, whole in zip(table.layouts, fine, strict=True)]
+        evidence = _core.log_ratios(regrouped(counts, fine, coarse))
+        terms[table.positions] += table.weight * evidence[np.ix_(*map(states_in, fine, coarse))]
+    places = {at: states_in(singles[at].layout, one).tolist() for at, one in pairs.layouts.items()}
+    lookups = {
+        at: Lookup(one.layout, log_odds(terms[at,]), places.get(at, ()))
+        for at, one in singles.items()
+    }
+    return lookups, [Interaction(family, log_odds(terms[family])) for family in pairs.tables]

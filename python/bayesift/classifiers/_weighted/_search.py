@@ -1,0 +1,94 @@
+"""Choosing tables and their weights by the leave-one-out likelihood of a sample."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from typing import TypeAlias
+
+import numpy as np
+
+from bayesift import _core
+from bayesift.classifiers._labels import Labels
+from bayesift.classifiers._weighted._views import MOST_PAIRED_VALUES, ColumnViews, View, shares
+
+Views: TypeAlias = tuple[View, ...]
+
+# The weights of a column or a pair have a Gaussian prior about these centres, with this precision.
+# Its binnings split the mean and the variance between them.
+SINGLE_CENTRE, PAIR_CENTRE, PRECISION = 0.25, 0.1, 10.0
+OFFSET_PRECISION = 0.01
+# Each round adds the best pairs, up to one for each column that may be paired, and refits.
+ROUNDS, MOST_PAIRED_COLUMNS = 2, 64
+# A pair must promise a gain of one nat, as Akaike's criterion asks of a parameter.
+LEAST_GAIN = 2.0
+
+
+class Search:
+    """Every class of `labels` must have rows."""
+
+    def __init__(self, columns: Sequence[ColumnViews], labels: Labels) -> None:
+        views = dict.fromkeys(view for one in columns for view in (*one.alone, *one.paired))
+        self._index = {view: at for at, view in enumerate(views)}
+        self._sample = np.stack([view.states for view in views]), labels.native
+        self._varied = {view for view in views if view.states.min() < view.states.max()}
+        self._columns = columns
+        class_weights = np.bincount(labels.codes, labels.weights)
+        self._log_prior = np.log(class_weights / class_weights.sum()).tolist()
+        self._intercepts: list[float] = self._log_prior
+        # Each table's prior mean and precision.
+        self._priors: dict[Views, tuple[float, float]] = {}
+        self.weights: dict[Views, float] = {}
+
+    @property
+    def offsets(self) -> list[float]:
+        """What is added to each class's log prior."""
+        return [fitted - log for fitted, log in zip(self._intercepts, self._log_prior, strict=True)]
+
+    def run(self) -> None:
+        singles = [self._tables((view,) for view in column.alone) for column in self._columns]
+        partners = list(range(len(singles)))
+        if len(partners) > MOST_PAIRED_COLUMNS:
+            partners = sorted(self._best(singles, MOST_PAIRED_COLUMNS, least_gain=-1))
+        self._add(singles, SINGLE_CENTRE)
+        pairs = [self._pair_tables(*pair) for pair in combinations(partners, 2)]
+        for _ in range(ROUNDS):
+            if not (chosen := self._best(pairs, len(partners), LEAST_GAIN)):
+                break
+            self._add([pairs.pop(at) for at in sorted(chosen, reverse=True)], PAIR_CENTRE)
+
+    def _pair_tables(self, first: int, second: int) -> dict[Views, float]:
+        tables = zip(self._columns[first].paired, self._columns[second].paired, strict=True)
+        return self._tables(
+            views for views in tables if max(view.values for view in views) <= MOST_PAIRED_VALUES
+        )
+
+    def _tables(self, tables: Iterable[Views]) -> dict[Views, float]:
+        """The distinct tables that can tell rows apart, each with its share of the prior."""
+        return {one: share for one, share in shares(tables).items() if self._varied.issuperset(one)}
+
+    def _best(self, groups: Sequence[Iterable[Views]], most: int, least_gain: float) -> list[int]:
+        """The groups whose best table would add most to the present fit."""
+        owners = [at for at, group in enumerate(groups) for _ in group]
+        candidates = self._native(table for group in groups for table in group)
+        fitted = self._native(self.weights), [*self.weights.values(), *self._intercepts]
+        gains = np.zeros(len(groups))
+        if candidates:
+            np.maximum.at(
+                gains, owners, _core.table_gains(self._sample, *fitted, candidates, PRECISION)
+            )
+        # Rounded, so that columns which repeat each other tie whatever the order of the rows.
+        ranked = np.argsort(-gains.astype(np.float32), kind="stable")[:most]
+        return [int(at) for at in ranked if gains[at] > least_gain]
+
+    def _add(self, groups: Iterable[Mapping[Views, float]], centre: float) -> None:
+        for group in groups:
+            self._priors |= {one: (centre * part, PRECISION / part) for one, part in group.items()}
+        priors = [*self._priors.values(), *((mean, OFFSET_PRECISION) for mean in self._log_prior)]
+        start = [self.weights.get(table, 0.0) for table in self._priors] + self._intercepts
+        centres, precisions = zip(*priors, strict=True)
+        tables = self._native(self._priors)
+        found = _core.fit_weights(self._sample, tables, centres, precisions, start).tolist()
+        self.weights = dict(zip(self._priors, found, strict=False))
+        self._intercepts = found[len(tables) :]
+
+    def _native(self, tables: Iterable[Views]) -> list[list[int]]:
+        return [[self._index[view] for view in table] for table in tables]

@@ -1,0 +1,103 @@
+"""What is learned from the sample and then held fixed: the tables, their bins and their weights."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bayesift import _core
+from bayesift._errors import InputError
+from bayesift._layout import Categories, Discrete, finest, layout_from_json, layout_to_json
+from bayesift._types import Floats, Indices, Json
+from bayesift.classifiers._family_counts import Family
+from bayesift.classifiers._labels import Labels
+from bayesift.classifiers._weighted._search import Search
+from bayesift.classifiers._weighted._views import sample_views, stratified_rows
+from bayesift.estimation._class_moments import spread_classes
+
+# The sample has at most this many rows, and fewer where rows x columns x (classes - 1) would
+# pass the budget.
+MOST_ROWS, BUDGET, FEWEST_ROWS = 100_000, 12_000_000, 5_000
+
+
+class WeightedTable(NamedTuple):
+    positions: Family
+    # None stands for all of a column's categories, which later batches may add to.
+    layouts: tuple[Discrete | None, ...]
+    weight: float
+
+    def to_json(self) -> Json:
+        axes = [layout and layout_to_json(layout) for layout in self.layouts]
+        return {"columns": list(self.positions), "axes": axes, "weight": self.weight}
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        layouts = tuple(axis and layout_from_json(axis) for axis in json["axes"])
+        if not 0 <= json["weight"] < np.inf or len(layouts) != len(json["columns"]):
+            raise InputError("a table needs an axis for each column and a weight of 0 or more")
+        return cls(tuple(json["columns"]), layouts, float(json["weight"]))
+
+
+@dataclass(frozen=True)
+class Weighting:
+    tables: tuple[WeightedTable, ...]
+    # By class, what is added to its log prior.
+    offsets: Floats
+
+    def pair_layouts(self) -> dict[int, Discrete]:
+        """For each column in a pair, the layout from which all its pairs' tables follow."""
+        found: dict[int, list[Discrete]] = {}
+        for table in self.tables:
+            for position, layout in zip(table.positions, table.layouts, strict=True):
+                if len(table.positions) > 1 and layout is not None:
+                    found.setdefault(position, []).append(layout)
+        return {position: finest(layouts) for position, layouts in found.items()}
+
+    def pairs(self) -> list[Family]:
+        return [*dict.fromkeys(one.positions for one in self.tables if len(one.positions) > 1)]
+
+    def with_classes(self, positions: Indices, count: int) -> Self:
+        return replace(self, offsets=spread_classes(self.offsets, positions, count))
+
+    def with_columns(self, order: list[int]) -> Self:
+        tables = (
+            table._replace(positions=tuple(map(order.index, table.positions)))
+            for table in self.tables
+        )
+        return replace(self, tables=tuple(tables))
+
+    def to_json(self) -> Json:
+        return {"tables": [one.to_json() for one in self.tables], "offsets": self.offsets.tolist()}
+
+    @classmethod
+    def from_json(cls, json: Json) -> Self:
+        tables = tuple(map(WeightedTable.from_json, json["tables"]))
+        return cls(tables, np.array(json["offsets"], dtype=np.float64))
+
+
+def learn_weighting(
+    table: _core.Table, labels: Labels, fixed: Mapping[int, Discrete], width: int
+) -> tuple[Weighting, dict[int, Discrete]]:
+    """The weighting, and for each column the layout that has the edges of all its binnings."""
+    rivals = max(len(labels.classes) - 1, 1)
+    rows = stratified_rows(labels, int(np.clip(BUDGET / width / rivals, FEWEST_ROWS, MOST_ROWS)))
+    present, codes = np.unique(labels.codes[rows], return_inverse=True)
+    if len(rows) == 0:
+        raise InputError("every sample weight is zero, which leaves nothing to learn from")
+    weights = None if labels.weights is None else labels.weights[rows]
+    sample = Labels(labels.classes[present], codes.astype(np.uint32), weights)
+    columns = sample_views(table, rows, sample, fixed, width)
+    layouts = {at: finest([view.layout for view in one.alone]) for at, one in enumerate(columns)}
+
+    tables, offsets = [], np.zeros(len(labels.classes))
+    if len(present) > 1:
+        search = Search(columns, sample)
+        search.run()
+        offsets[present] = search.offsets
+        for views, weight in search.weights.items():
+            is_whole = len(views) == 1 and isinstance(views[0].layout, Categories)
+            axes = tuple(None if is_whole else view.layout for view in views)
+            if weight > 0:
+                tables.append(WeightedTable(tuple(view.position for view in views), axes, weight))
+    return Weighting(tuple(tables), offsets), layouts
