@@ -8,8 +8,8 @@ from importlib.metadata import version
 
 from benches.harness import HEADER, lines
 
-SUITES = ("naive_bayes", "gaussian", "drop_in", "networks", "screening")
-PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime", "pyagrum")
+SUITES = ("naive_bayes", "gaussian", "drop_in", "weighted", "networks", "screening")
+PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime", "lightgbm", "pyagrum")
 
 
 def main(names: list[str]) -> None:

@@ -1,34 +1,92 @@
-"""ROC AUC and log-loss on the public tables of real accounts, as means over five folds."""
+"""Held-out accuracy on the public tables, beside LightGBM, as means over five folds."""
 
-import os
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import polars as pl
+from lightgbm import LGBMClassifier
+from sklearn.base import clone
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 import bayesift as bs
+from benches.data import PUBLIC
 
-TABLES = ("instagram_kaggle", "instafake", "cresci2015", "github_bothawk")
-MODELS = {"`naive`": {"model": "naive"}, "`naive`, uncalibrated": {"calibrate": False}}
+ACCOUNTS = ("instagram_kaggle", "instafake", "cresci2015", "github_bothawk")
+CLASSIC = ("vote", "chess", "soybean_large", "letter", "segment", "german", "adult")
 # The day on which cresci2015, the only table with dates, was collected.
 AS_OF = "2015-02-14"
+ADULT_TRAINING_ROWS = 32_561
+
+ESTIMATORS = {
+    "`NaiveBayes`": bs.NaiveBayes(missing="state"),
+    "`NetworkClassifier`": bs.NetworkClassifier(missing="state"),
+    "`WeightedBayes`": bs.WeightedBayes(),
+    "LightGBM, defaults": LGBMClassifier(verbose=-1),
+    "LightGBM, 8 leaves, rate 0.05": LGBMClassifier(num_leaves=8, learning_rate=0.05, verbose=-1),
+}
+SCREENERS = {f"`--model {name}`": name for name in ("naive", "tan", "weighted")}
 
 
-def held_out_figures(folder: Path, name: str, spec: dict[str, object]) -> np.ndarray:
-    table = pl.read_csv(folder / "accounts" / f"{name}.csv", infer_schema_length=None)
-    folds = StratifiedKFold(5, shuffle=True, random_state=0).split(table, table["fake"])
+def folds(name: str, y: pd.Series) -> list[tuple[np.ndarray, np.ndarray]]:
+    if name == "adult":
+        return [tuple(np.split(np.arange(len(y)), [ADULT_TRAINING_ROWS]))]
+    return list(StratifiedKFold(5, shuffle=True, random_state=0).split(y, y))
+
+
+def labelled(name: str) -> tuple[pd.DataFrame, pd.Series]:
+    """The same columns for every estimator: a date as a number, and text as categories."""
+    X = pd.read_csv(next(PUBLIC.glob(f"*/{name}.csv*")), keep_default_na=False, na_values=[""])
+    y = X.pop(X.columns[-1])
+    if "created_at" in X:
+        created = pd.to_datetime(X["created_at"], format="%a %b %d %H:%M:%S %z %Y")
+        X["created_at"] = (pd.Timestamp(AS_OF, tz="UTC") - created).dt.days
+    X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+    return X.set_axis([f"x{at}" for at in range(X.shape[1])], axis=1), y
+
+
+def held_out(estimator: Any, name: str) -> Iterator[tuple[pd.Series, np.ndarray, np.ndarray]]:
+    X, y = labelled(name)
+    for kept, held in folds(name, y):
+        model = clone(estimator).fit(X.iloc[kept], y[kept])
+        yield y[held], model.predict_proba(X.iloc[held]), model.classes_
+
+
+def ranking(estimator: Any, name: str) -> np.ndarray:
+    results = held_out(estimator, name)
+    return np.mean([(roc_auc_score(y, p[:, 1]), log_loss(y, p)) for y, p, _ in results], axis=0)
+
+
+def accuracy(estimator: Any, name: str) -> np.ndarray:
+    figures = [
+        (np.mean(classes[p.argmax(axis=1)] == y), log_loss(y, p, labels=classes))
+        for y, p, classes in held_out(estimator, name)
+    ]
+    return np.mean(figures, axis=0)
+
+
+def screening(model: str, name: str) -> np.ndarray:
+    table = pl.read_csv(PUBLIC / "accounts" / f"{name}.csv", infer_schema_length=None)
     results = [
-        bs.Screener.train(table[kept], spec=spec, as_of=AS_OF).evaluate(table[held])
-        for kept, held in folds
+        bs.Screener.train(table[kept], model=model, as_of=AS_OF).evaluate(table[held])
+        for kept, held in folds(name, table["fake"])
     ]
     return np.mean([(fold.roc_auc, fold.log_loss) for fold in results], axis=0)
 
 
+def print_table(
+    models: dict[str, Any], names: tuple[str, ...], figures: Callable[[Any, str], np.ndarray]
+) -> None:
+    print(f"\n| Model | {' | '.join(names)} | Mean |\n|---|{'--:|' * (len(names) + 1)}")
+    for title, model in models.items():
+        row = [figures(model, name) for name in names]
+        cells = [f"{score:.3f} / {loss:.3f}" for score, loss in [*row, np.mean(row, axis=0)]]
+        print(f"| {title} | {' | '.join(cells)} |", flush=True)
+
+
 if __name__ == "__main__":
-    folder = Path(os.environ.get("BAYESIFT_DATA", "../shared/data"))
-    print(f"| Model | {' | '.join(TABLES)} | Mean |\n|---|{'--:|' * (len(TABLES) + 1)}")
-    for title, spec in MODELS.items():
-        figures = [held_out_figures(folder, name, spec) for name in TABLES]
-        cells = [f"{auc:.3f} / {loss:.3f}" for auc, loss in [*figures, np.mean(figures, axis=0)]]
-        print(f"| {title} | {' | '.join(cells)} |")
+    print_table(ESTIMATORS, ACCOUNTS, ranking)
+    print_table(ESTIMATORS, CLASSIC, accuracy)
+    print_table(SCREENERS, ACCOUNTS, screening)

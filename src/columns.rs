@@ -159,19 +159,22 @@ impl Table {
         Ok(())
     }
 
-    /// Writes the numbers in some rows, one column after another.
+    /// Writes the numbers in some rows, one row after another.
     pub fn gather(&self, rows: &[usize], out: &mut [f64], workers: &Workers) -> Result<()> {
         ensure!(
-            rows.iter().all(|&row| row < self.rows),
-            "a row is past the end of the table"
+            !self.columns.is_empty() && rows.iter().all(|&row| row < self.rows),
+            "only cells of the table can be gathered"
         );
-        let jobs = self.columns.iter().zip(out.chunks_mut(rows.len().max(1)));
-        workers
-            .for_cells(self.columns.len() * rows.len())
-            .for_each(jobs, |(column, numbers)| {
-                let mut cells = rows.iter().zip(numbers.chunks_mut(1));
-                cells.try_for_each(|(&row, number)| column.read_numbers(row..row + 1, number))
-            })
+        let (width, size) = (self.columns.len(), self.block_rows());
+        let jobs = rows.chunks(size).zip(out.chunks_mut(size * width));
+        workers.for_each(jobs, |(rows, out)| {
+            for (&row, numbers) in rows.iter().zip(out.chunks_mut(width)) {
+                for (column, number) in self.columns.iter().zip(numbers.chunks_mut(1)) {
+                    column.read_numbers(row..row + 1, number)?;
+                }
+            }
+            Ok(())
+        })
     }
 
     /// The error for rows whose sums overflowed, which names their first largest cell.

@@ -85,3 +85,19 @@ def on_any_threads(work):
         results.append(work())
         np.testing.assert_equal(results[-1], results[0])
     return results[0]
+
+
+@st.composite
+def labelled_frames(draw):
+    random, rows = draw(randoms), draw(st.integers(4, 300))
+    y = random.integers(draw(st.integers(2, 4)), size=rows)
+    y[:2] = 0, 1
+    frame = pd.DataFrame(
+        {
+            "size": np.where(random.random(rows) < 0.1, np.nan, random.normal(y)),
+            "code": random.poisson(1 + y) * 1000,
+            "colour": random.choice(np.array(["red", "green", "blue", None]), rows),
+            "is_on": random.random(rows) < 0.3 + 0.1 * y,
+        }
+    )
+    return frame, y

@@ -68,14 +68,14 @@ impl PyTable {
         })
     }
 
-    /// Some rows of every column, as (columns, rows) in float64.
+    /// Some rows of every column, as a matrix of float64.
     fn gather<'py>(
         &self,
         py: Python<'py>,
         rows: PyReadonlyArray1<usize>,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
         let rows = rows.as_slice()?;
-        run_into(py, &[self.0.columns().len(), rows.len()], |out, workers| {
+        run_into(py, &[rows.len(), self.0.columns().len()], |out, workers| {
             self.0.gather(rows, out, workers)
         })
     }

@@ -11,25 +11,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import CategoricalNB
 
 import bayesift as bs
-from tests.strategies import randoms
+from tests.strategies import labelled_frames, randoms
 
 STATED = {"size": bs.Bins("< 0", "<= 1"), "code": "categorical", "is_on": "categorical"}
-
-
-@st.composite
-def labelled_frames(draw):
-    random, rows = draw(randoms), draw(st.integers(4, 300))
-    y = random.integers(draw(st.integers(2, 4)), size=rows)
-    y[:2] = 0, 1
-    frame = pd.DataFrame(
-        {
-            "size": np.where(random.random(rows) < 0.1, np.nan, random.normal(y)),
-            "code": random.poisson(1 + y) * 1000,
-            "colour": random.choice(np.array(["red", "green", "blue", None]), rows),
-            "is_on": random.random(rows) < 0.3 + 0.1 * y,
-        }
-    )
-    return frame, y
 
 
 @given(labelled_frames(), st.sampled_from(["ignore", "state"]), st.data())

@@ -42,6 +42,48 @@ def test_every_output_matches_the_reference(matrix, classes, as_log_odds, scale,
     assert_array_equal(scorer.explain(table), reference.looked_up_terms(tables, states))
 
 
+@given(matrices(), class_counts, st.booleans(), st.integers(1, 9), randoms)
+def test_interactions_match_the_reference(matrix, classes, as_log_odds, count, random):
+    values, stored = matrix
+    width, columns = 1 if as_log_odds and classes == 2 else classes, values.shape[1]
+    tables = list(random.standard_normal((columns, ENCODER.states, width)))
+    places = random.integers(3, size=(columns, ENCODER.states))
+    families = [random.permutation(columns)[: random.integers(1, 4)] for _ in range(count)]
+    joint = [random.standard_normal((*[3] * len(family), width)) for family in families]
+    lookups = [(at, ENCODER, tables[at], places[at].tolist(), False) for at in range(columns)]
+    interactions = [(one.tolist(), terms) for one, terms in zip(families, joint, strict=True)]
+    scorer = _core.Scorer(classes, [0] * width, ["x"] * columns, lookups, interactions, [], None)
+
+    states = [reference.bin_states(column, EDGES) for column in values.T]
+    expected = reference.looked_up_terms(tables, states)
+    for family, terms in interactions:
+        term = terms[tuple(places[at][states[at]] for at in family)]
+        expected[:, family] += term[:, None] / len(family)
+    table = borrow_table(stored)[1]
+    sums = on_any_threads(lambda: scorer.score(table, "sums"))
+    assert_allclose(sums, expected.sum(axis=1), atol=1e-12)
+    assert_allclose(scorer.explain(table), expected, atol=1e-12)
+    assert_array_equal(scorer.score_one(values[-1].tolist(), "sums"), sums[-1])
+
+
+@pytest.mark.parametrize(
+    ("places", "columns", "shape"),
+    [
+        ([], [0], (3, 1)),
+        ([0] * 6, [0], (3, 1)),
+        ([3] * 7, [0], (3, 1)),
+        ([0] * 7, [1], (3, 1)),
+        ([0] * 7, [0], (3, 2)),
+        ([0] * 7, [0], (3, 3, 1)),
+        ([0] * 7, [], (1,)),
+    ],
+)
+def test_an_interaction_that_does_not_fit_is_refused(places, columns, shape):
+    lookups = [(0, ENCODER, np.zeros((7, 1)), places, False)]
+    with pytest.raises(bs.InputError):
+        _core.Scorer(2, [0], ["x"], lookups, [(columns, np.zeros(shape))], [], None)
+
+
 @pytest.mark.parametrize(
     ("classes", "baseline", "terms"),
     [

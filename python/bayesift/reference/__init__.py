@@ -16,8 +16,10 @@ from bayesift.reference._states import (
     code_extent,
     code_states,
     count,
+    count_jointly,
     find_categories,
 )
+from bayesift.reference._weighting import fit_weights, left_out_terms, log_ratios, table_gains
 
 __all__ = [
     "Factor",
@@ -30,13 +32,17 @@ __all__ = [
     "column_moments",
     "condition",
     "count",
+    "count_jointly",
     "eliminate",
     "find_categories",
+    "fit_weights",
     "joint_gaussian",
     "joint_table",
+    "left_out_terms",
     "linear_sums",
     "log_density",
     "log_probabilities",
+    "log_ratios",
     "looked_up_terms",
     "mdl_edges",
     "moments",
@@ -45,4 +51,5 @@ __all__ = [
     "sample_states",
     "sum_by_class",
     "sum_terms",
+    "table_gains",
 ]

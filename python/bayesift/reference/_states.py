@@ -1,5 +1,7 @@
 """Cells into states, and states into counts."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -51,6 +53,14 @@ def count(
     """The weight of each (state, class) pair."""
     counts = np.bincount(states * shape[1] + labels, weights, minlength=shape[0] * shape[1])
     return counts.reshape(shape).astype(np.float64)
+
+
+def count_jointly(
+    states: Sequence[Indices], labels: Indices, shape: Sequence[int], weights: Floats | None = None
+) -> Floats:
+    """The weight of each combination of several columns' states and the class."""
+    cells = np.ravel_multi_index((*states, labels), shape)
+    return np.bincount(cells, weights, minlength=math.prod(shape)).reshape(shape).astype(float)
 
 
 def _is_missing(values: NDArray[Any]) -> NDArray[np.bool_]:

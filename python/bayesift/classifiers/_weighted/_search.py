@@ -1,5 +1,6 @@
 """Choosing tables and their weights by the leave-one-out likelihood of a sample."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from typing import TypeAlias
@@ -17,9 +18,8 @@ Views: TypeAlias = tuple[View, ...]
 SINGLE_CENTRE, PAIR_CENTRE, PRECISION = 0.25, 0.1, 10.0
 OFFSET_PRECISION = 0.01
 # Each round adds the best pairs, up to one for each column that may be paired, and refits.
-ROUNDS, MOST_PAIRED_COLUMNS = 2, 64
-# A pair must promise a gain of one nat, as Akaike's criterion asks of a parameter.
-LEAST_GAIN = 2.0
+# The next round looks only at the runners-up, to this many for each column.
+ROUNDS, MOST_PAIRED_COLUMNS, SHORTLIST = 2, 64, 6
 
 
 class Search:
@@ -47,13 +47,18 @@ class Search:
         singles = [self._tables((view,) for view in column.alone) for column in self._columns]
         partners = list(range(len(singles)))
         if len(partners) > MOST_PAIRED_COLUMNS:
-            partners = sorted(self._best(singles, MOST_PAIRED_COLUMNS, least_gain=-1))
+            partners = sorted(at for at, _ in self._ranked(singles)[:MOST_PAIRED_COLUMNS])
         self._add(singles, SINGLE_CENTRE)
         pairs = [self._pair_tables(*pair) for pair in combinations(partners, 2)]
+        # The best of many tables gains by chance, in proportion to the logarithm of their number.
+        least_gain = max(2.0, math.log1p(sum(map(len, pairs))))
         for _ in range(ROUNDS):
-            if not (chosen := self._best(pairs, len(partners), LEAST_GAIN)):
+            ranked = self._ranked(pairs)[: SHORTLIST * len(partners)]
+            chosen = [at for at, gain in ranked[: len(partners)] if gain > least_gain]
+            if not chosen:
                 break
-            self._add([pairs.pop(at) for at in sorted(chosen, reverse=True)], PAIR_CENTRE)
+            self._add([pairs[at] for at in chosen], PAIR_CENTRE)
+            pairs = [pairs[at] for at, _ in ranked[len(chosen) :]]
 
     def _pair_tables(self, first: int, second: int) -> dict[Views, float]:
         tables = zip(self._columns[first].paired, self._columns[second].paired, strict=True)
@@ -65,8 +70,8 @@ class Search:
         """The distinct tables that can tell rows apart, each with its share of the prior."""
         return {one: share for one, share in shares(tables).items() if self._varied.issuperset(one)}
 
-    def _best(self, groups: Sequence[Iterable[Views]], most: int, least_gain: float) -> list[int]:
-        """The groups whose best table would add most to the present fit."""
+    def _ranked(self, groups: Sequence[Iterable[Views]]) -> list[tuple[int, float]]:
+        """Each group's position and what its best table would add to the fit, the best first."""
         owners = [at for at, group in enumerate(groups) for _ in group]
         candidates = self._native(table for group in groups for table in group)
         fitted = self._native(self.weights), [*self.weights.values(), *self._intercepts]
@@ -76,8 +81,8 @@ class Search:
                 gains, owners, _core.table_gains(self._sample, *fitted, candidates, PRECISION)
             )
         # Rounded, so that columns which repeat each other tie whatever the order of the rows.
-        ranked = np.argsort(-gains.astype(np.float32), kind="stable")[:most]
-        return [int(at) for at in ranked if gains[at] > least_gain]
+        ranked = np.argsort(-gains.astype(np.float32), kind="stable")
+        return [(int(at), float(gains[at])) for at in ranked]
 
     def _add(self, groups: Iterable[Mapping[Views, float]], centre: float) -> None:
         for group in groups:

@@ -73,11 +73,11 @@ def sample_views(
         for position, layout in fixed.items()
     }
     if binned := [position for position in range(width) if position not in fixed]:
-        numbers = table.select(binned).gather(rows.astype(np.uintp))
-        sample = _core.Table.from_matrix(numbers.T)
+        numbers = np.asfortranarray(table.select(binned).gather(rows.astype(np.uintp)))
+        sample = _core.Table.from_matrix(numbers)
         supervised = _core.learn_edges(sample, labels.native, None)
         for at, (position, edges) in enumerate(zip(binned, supervised, strict=True)):
-            binnings = [bins_up_to(edges), *_quantile_bins(numbers[at], labels.weights)]
+            binnings = [bins_up_to(edges), *_quantile_bins(numbers[:, at], labels.weights)]
             distinct = {
                 bins: View(position, bins, encoder_of(bins).encode(sample, at)) for bins in binnings
             }
