@@ -10,6 +10,7 @@ from typing import Any as _Any
 
 if _TYPE_CHECKING:
     from bayesift import reference as reference
+    from bayesift import spark as spark
     from bayesift._decision import decide as decide
     from bayesift._errors import BayesiftError as BayesiftError
     from bayesift._errors import BayesiftWarning as BayesiftWarning
@@ -76,13 +77,15 @@ _HOMES = {
     "set_threads": "_threads",
 }
 
+_MODULES = ("reference", "spark")
+
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> _Any:
     if name == "__version__":
         return _import_module("importlib.metadata").version(__name__)
-    if name == "reference":
+    if name in _MODULES:
         return _import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -91,4 +94,4 @@ def __getattr__(name: str) -> _Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "reference"]
+    return [*__all__, *_MODULES]

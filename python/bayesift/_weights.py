@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bayesift._errors import InputError
-from bayesift._types import Floats, as_floats
+from bayesift._types import Floats, Indices, as_floats
 
 
 def check_weights(weights: Any, rows: int, name: str) -> Floats | None:
@@ -22,3 +22,10 @@ def check_weights(weights: Any, rows: int, name: str) -> Floats | None:
             f"{name} is {checked[row]} in row {row}; weights must be finite and not negative"
         )
     return np.require(checked, requirements=["C", "A"])
+
+
+def level(amounts: Floats | Indices, total: float) -> float:
+    """The cap under which the amounts add up to `total`."""
+    ordered = np.sort(amounts)
+    below = np.cumsum(ordered) - ordered
+    return float(((total - below) / np.arange(len(ordered), 0, -1)).max())

@@ -56,6 +56,8 @@ class Derived(NamedTuple):
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: ignore[misc]
     _statistics_type: ClassVar[type[Any]]
+    # Whether batches must share bins or a graph that are learned from rows.
+    _learns_layout: ClassVar[bool] = False
 
     classes_: Classes
     _columns: Columns
@@ -116,7 +118,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         is_closed = self._has_closed_classes or declared is not None
         table = self._borrow(X)
         labels = encode_labels(y, sample_weight, table.rows, known, is_closed=is_closed)
-        earlier = self._statistics_over(labels.classes)
+        earlier = statistics_over(self._statistics, self.classes_, labels.classes)
         batch = self._accumulate(self._columns, table, labels, earlier)
         statistics = earlier.merge(batch, self._columns)
         return self._adopt(self._columns, labels.classes, statistics, is_closed)
@@ -132,8 +134,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
             raise InputError(f"cannot merge: only one model has the columns {listing(differing)}")
         classes = unite_classes(self.classes_, other.classes_)
         order = self._columns.positions_in(other._columns.names)
-        theirs = other._statistics_over(classes).with_columns(order)
-        statistics = self._statistics_over(classes).merge(theirs, self._columns)
+        theirs = statistics_over(other._statistics, other.classes_, classes).with_columns(order)
+        ours = statistics_over(self._statistics, self.classes_, classes)
+        statistics = ours.merge(theirs, self._columns)
         merged: Self = clone(self)
         merged._check_parameters()
         is_closed = self._has_closed_classes and other._has_closed_classes
@@ -220,11 +223,6 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         self.__dict__.update({name: _read_only(value) for name, value in attributes.items()})
         return self
 
-    def _statistics_over(self, classes: Classes) -> S:
-        if len(classes) == len(self.classes_):
-            return self._statistics
-        return self._statistics.with_classes(np.searchsorted(classes, self.classes_), len(classes))
-
     def _check_first_batch(self, columns: Columns, table: _core.Table) -> None:
         """Warns if a layout would have to be learned from the first batch alone."""
 
@@ -258,6 +256,13 @@ class LogOddsClassifier(Classifier[S]):
         """The log-odds of the second class; for more classes, each one's joint log-likelihood."""
         table = self._borrow(X)
         return self._scorer.scores(table)
+
+
+def statistics_over(statistics: S, own: Classes, classes: Classes) -> S:
+    """Statistics of their `own` classes, spread over `classes`, which include those."""
+    if len(classes) == len(own):
+        return statistics
+    return statistics.with_classes(np.searchsorted(classes, own), len(classes))
 
 
 def _read_only(attribute: Any) -> Any:

@@ -58,6 +58,7 @@ class NaiveBayes(LogOddsClassifier[ColumnStatistics]):
     """
 
     _statistics_type = ColumnStatistics
+    _learns_layout = True
 
     def __init__(
         self,

@@ -89,6 +89,7 @@ class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):
     """
 
     _statistics_type = NetworkStatistics
+    _learns_layout = True
     _gaps: Gaps
 
     def __init__(

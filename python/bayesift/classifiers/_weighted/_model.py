@@ -81,6 +81,7 @@ class WeightedBayes(LogOddsClassifier[WeightedStatistics]):
     """
 
     _statistics_type = WeightedStatistics
+    _learns_layout = True
 
     def __init__(
         self, *, features: _features.Features = None, class_prior: ClassPrior = None

@@ -10,6 +10,7 @@ from bayesift import _core
 from bayesift._layout import Bins, Categories, Discrete, bins_up_to, encoder_of, states_in
 from bayesift._table import borrow_column
 from bayesift._types import Codes, Floats, Indices
+from bayesift._weights import level
 from bayesift.classifiers._labels import Labels
 
 # A column of numbers is binned by MDL and into these quantiles. A pair uses all but the finest.
@@ -53,13 +54,6 @@ def stratified_rows(labels: Labels, most: int) -> Indices:
         for code, quota in enumerate(quotas)
     ]
     return np.sort(np.concatenate(chosen))
-
-
-def level(amounts: Floats | Indices, total: float) -> float:
-    """The cap under which the amounts add up to `total`."""
-    ordered = np.sort(amounts)
-    below = np.cumsum(ordered) - ordered
-    return float(((total - below) / np.arange(len(ordered), 0, -1)).max())
 
 
 def sample_views(

@@ -1,0 +1,60 @@
+"""Fitting a classifier to a Spark frame."""
+
+from functools import partial
+from typing import Any
+
+import polars as pl
+from sklearn.base import clone
+
+from bayesift._errors import InputError, quoted
+from bayesift._row_sample import Census, Draw, Drawn, hash_cells, sample_size
+from bayesift._table import check_distinct, lacking
+from bayesift.classifiers._base import Classifier
+from bayesift.classifiers._labels import MAX_CLASSES
+from bayesift.classifiers._parts import C, Part
+from bayesift.spark._passes import check_frame, fold
+
+
+def fit(estimator: C, frame: Any, label: str) -> C:
+    """A copy of `estimator`, fitted to the column `label` from all the others of a Spark frame.
+
+    Bins, graph and weights are learned from a sample. Statistics come from every row.
+    """
+    check_frame(frame)
+    if not isinstance(estimator, Classifier):
+        raise InputError(f"estimator must be a bayesift classifier, not {quoted(estimator)}")
+    check_distinct(frame.columns)
+    if label not in frame.columns:
+        raise InputError(lacking([label], set(frame.columns)))
+    model = clone(estimator)
+    model._check_parameters()
+    if model._learns_layout:
+        census, size = fold(frame, partial(_census, label)), sample_size(len(frame.columns))
+        draw = census.draw(size, {name: name for name in census.labels})
+        (sample,) = fold(frame, partial(_drawn, draw, label)).tables().values()
+        model.fit(sample.drop(label), sample[label])
+        if census.labels.total() <= size:
+            return model  # type: ignore[no-any-return]
+    return fold(frame, partial(_part, model, label)).fitted(estimator)
+
+
+def _census(label: str, table: pl.DataFrame) -> Census:
+    census = Census.of(hash_cells(table), _labels(table, label))
+    if len(census.labels) > MAX_CLASSES:
+        raise InputError(f"column {quoted(label)} has more than {MAX_CLASSES:,} classes")
+    return census
+
+
+def _drawn(draw: Draw, label: str, table: pl.DataFrame) -> Drawn:
+    return draw.of(table, hash_cells(table), table[label], None)
+
+
+def _part(model: Classifier[Any], label: str, table: pl.DataFrame) -> Part:
+    return Part.of(model, table.drop(label), _labels(table, label))
+
+
+def _labels(table: pl.DataFrame, label: str) -> pl.Series:
+    labels = table[label]
+    if labels.has_nulls() or (labels.dtype.is_float() and labels.is_nan().any()):
+        raise InputError(f"column {quoted(label)} is blank in some rows; filter them out")
+    return labels

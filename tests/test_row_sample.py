@@ -1,0 +1,49 @@
+from functools import reduce
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from pytest import approx  # noqa: PT013
+
+from bayesift._row_sample import Census, Drawn, hash_cells
+
+ROWS, SIZE = 120_000, 6000
+
+
+def sample_of(table, batches=1):
+    parts = [(part, hash_cells(part), part["y"]) for part in table.iter_slices(ROWS // batches)]
+    census = reduce(Census.merge, (Census.of(*part[1:]) for part in parts))
+    draw = census.draw(SIZE, {label: label for label in census.labels})
+    drawn = reduce(Drawn.merge, (draw.of(*part, None) for part in parts))
+    assert sum(len(part.rows) for part in drawn.parts) < 1.2 * SIZE
+    return drawn.tables()[None]
+
+
+def accounts(kind):
+    random = np.random.default_rng(0)
+    x = {
+        "distinct": random.random(ROWS),
+        "few values": random.integers(4, size=ROWS) / 4,
+        "many repeats": random.integers(5000, size=ROWS) / 5000,
+        "a crowd of equals": random.random(ROWS) * (random.random(ROWS) < 0.7),
+    }[kind]
+    return pl.DataFrame({"x": x, "y": np.arange(ROWS) % 100 == 0})
+
+
+@pytest.mark.parametrize("kind", ["distinct", "few values", "many repeats", "a crowd of equals"])
+def test_the_sample_is_fair_and_ignores_order_and_batches(kind):
+    table = accounts(kind)
+    sample = sample_of(table)
+    assert_frame_equal(sample_of(table.sample(fraction=1, shuffle=True, seed=0), 7), sample)
+    assert_frame_equal(sample.filter("y").sort("x"), table.filter("y").sort("x"))
+    assert len(sample) == approx(SIZE, rel=0.05)
+    for limit in (0, 0.3, 0.6):
+        assert (sample["x"] <= limit).mean() == approx((table["x"] <= limit).mean(), abs=0.025)
+
+
+def test_a_table_and_its_text_hash_alike():
+    table = pl.DataFrame({"a": [1, None, 3], "b": [0.5, 2.0, None], "c": ["x", "7", None]})
+    text = pl.read_csv(table.write_csv().encode(), infer_schema=False)
+    assert hash_cells(text).tolist() == hash_cells(table).tolist()
+    assert len(set(hash_cells(table))) == 3
