@@ -6,6 +6,7 @@ mod formats;
 mod linear;
 mod moments;
 mod network;
+mod reasons;
 mod runtime;
 mod score;
 mod stats;
@@ -23,6 +24,8 @@ mod _core {
     use super::moments::moments;
     #[pymodule_export]
     use super::network::PyNetwork;
+    #[pymodule_export]
+    use super::reasons::strongest_terms;
     #[pymodule_export]
     use super::runtime::set_threads;
     #[pymodule_export]

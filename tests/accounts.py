@@ -41,3 +41,11 @@ def checked_accounts(rows=300, seed=0):
             "fake": fake.astype(int),
         }
     )
+
+
+def resampled(accounts, rate, rows, random):
+    """Drawn with replacement, so that the share `rate` are fake."""
+    fakes = round(rate * rows)
+    is_fake = (accounts["fake"] == 1).to_numpy()
+    draws = (is_fake, fakes), (~is_fake, rows - fakes)
+    return accounts[np.concatenate([random.choice(np.flatnonzero(m), n) for m, n in draws])]

@@ -35,13 +35,13 @@ def test_the_reference_never_loads_the_extension():
 
 
 def test_scoring_with_a_saved_screener_loads_no_training_library(tmp_path):
-    (tmp_path / "in.csv").write_text("posts,fake\n" + "1,0\n2,0\n7,1\n9,1\n" * 20)
+    (tmp_path / "in.csv").write_text("posts,fake\n" + "1,0\n2,0\n7,1\n9,1\n9,0\n" * 20)
     bs.Screener.train(tmp_path / "in.csv").save(tmp_path / "model.json")
     loaded = modules_loaded_by(
         f"import os, bayesift.cli; os.chdir({str(tmp_path)!r})\n"
-        "bayesift.load('model.json').score_file('in.csv', 'out.csv')"
+        "bayesift.load('model.json').score_file('in.csv', 'out.csv', reasons=1)"
     )
-    assert not {"sklearn", "scipy", "matplotlib", "pydantic", "pandas"} & set(loaded)
+    assert not {"sklearn", "scipy", "matplotlib", "pydantic", "pandas", "jinja2"} & set(loaded)
 
 
 def test_every_public_name_resolves():

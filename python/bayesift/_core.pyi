@@ -29,6 +29,7 @@ __all__ = [
     "read_net",
     "recode",
     "set_threads",
+    "strongest_terms",
     "sum_by_class",
     "table_gains",
 ]
@@ -154,4 +155,7 @@ def learn_edges(table: Table, labels: _Labels, quantiles: int | None) -> list[Fl
 def moments(
     table: Table, labels: _Labels | None, is_full: bool, centres: Floats | None
 ) -> tuple[list[Floats], int]: ...
+def strongest_terms(
+    contributions: Floats, states: Sequence[Codes], ranks: int
+) -> tuple[Codes, NDArray[np.int64]]: ...
 def set_threads(threads: int) -> None: ...

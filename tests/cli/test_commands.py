@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import pty
@@ -80,6 +81,20 @@ def test_evaluate_gives_json_and_warns_of_training_data(run):
         ("score model.json new.csv --as-of 03/04/2026 -o out", "like 2024-12-31"),
         ("train train.csv -o train.csv", "also an input"),
         ("train train.csv --model forest -o out", "'naive'"),
+        ("train train.csv -o out --base-rate 3", "above 0 and below 1 (0.03 for 3%), not 3.0"),
+        ("train train.csv -o out --threshold .9 --costs 1 5", "only one of"),
+        ("train train.csv -o out --min-precision .999", "the labels are too few"),
+        ("train train.csv -o out --rejects out", "named for two outputs"),
+        ("score model.json new.csv -o out --summary new.csv", "also an input"),
+        ("score model.json new.csv -o out --summary nowhere/run", "cannot write nowhere/run"),
+        ("score model.json word.csv -o out --summary run.json", "--rejects FILE"),
+        ("score model.json new.csv -o out.xlsx", "written as CSV, Parquet or JSON Lines"),
+        ("score model.json new.csv -o out --top 0", "at least 1"),
+        ("score model.json new.csv -o out --reasons -1", "from 0 to 1,000"),
+        ("score model.json new.csv -o out --decimal dot", "'point', 'comma', not 'dot'"),
+        ("score model.json new.csv -o out --encoding ansi1", "no text encoding called 'ansi1'"),
+        ("evaluate model.json new.csv --report model.json", "also an input"),
+        ("explain model.json new.csv --id 7", "no row has '7' in column 'account'"),
         ("demo .", "would overwrite train.csv"),
     ],
 )
@@ -113,6 +128,75 @@ def test_a_full_standard_output_gives_one_message(run, command):
     assert done.stderr == "error: cannot write to standard output: No space left on device\n"
 
 
+def test_train_stores_the_decision(run):
+    status, out, err = run(
+        "train train.csv train.csv --id account --base-rate 0.03 --costs 1 9 -o out.json"
+    )
+    assert status == 0
+    assert "300 rows gave way" in err
+    decision = bs.load("out.json").decision
+    assert (decision.base_rate, decision.threshold) == pytest.approx((0.03, 0.1))
+    assert f"3.0% of accounts are fake, expect a precision of {decision.precision:.3f}" in out
+
+
+def test_score_writes_a_queue_with_reasons_and_a_summary(run):
+    status, out, err = run("score model.json new.csv --top 5 --reasons 2 --summary run.json")
+    assert status == 0
+    assert out == bs.load("model.json").score("new.csv", 2, top=5).write_csv()
+    summary = json.loads(Path("run.json").read_text())
+    low, high = summary["estimated_rate_interval"]
+    assert summary["rows"] == 300
+    assert low < checked_accounts(seed=1)["fake"].mean() < high
+    assert f"{summary['estimated_rate']:.1%} (95% interval {low:.1%} to {high:.1%})" in err
+    assert summary["estimated_rate_assumption"] in err
+    assert {drift["level"] for drift in summary["drift"].values()} == {"none"}
+
+
+def test_severe_drift_warns_and_can_fail_the_run(run):
+    checked_accounts(seed=1).with_columns(ratio=None).write_csv("blank.csv")
+    assert run("score model.json new.csv -o out.csv --fail-on-drift")[0] == 0
+    status, _, err = run("score model.json blank.csv -o out.csv")
+    assert status == 0
+    assert "warning: severe drift in 'ratio': ratio is blank in 100.0% of accounts" in err
+    assert run("score model.json blank.csv -o failed.csv --fail-on-drift --summary s.json")[0] == 3
+    assert Path("failed.csv").read_text() == Path("out.csv").read_text()
+    assert json.loads(Path("s.json").read_text())["drift"]["ratio"]["blank_share"] == 1
+
+
+def test_explain_draws_the_whole_sum(run):
+    status, out, _ = run("explain model.json new.csv --id 0009")
+    score = bs.load("model.json").explain(checked_accounts(seed=1).row(2, named=True))
+    lines = out.splitlines()
+    assert status == 0
+    assert lines[3].split()[0] == "baseline"
+    for term, line in zip(score.terms, lines[4:], strict=False):
+        assert line.strip().startswith(term.condition)
+        assert line.split()[-5:-2] == [
+            str(term.fakes),
+            str(term.reals),
+            f"{term.contribution:+.2f}",
+        ]
+    assert lines[8].split()[-2] == lines[9].split()[1] == f"{score.log_odds:+.2f}"
+
+
+@pytest.mark.parametrize("write", [pl.DataFrame.write_csv, pl.DataFrame.write_ndjson])
+def test_standard_input_reads_like_a_file(run, monkeypatch, write):
+    piped = io.TextIOWrapper(io.BytesIO(write(checked_accounts(seed=1)).encode()))
+    monkeypatch.setattr(sys, "stdin", piped)
+    assert run("score model.json -") == run("score model.json new.csv")
+
+
+def test_a_value_cannot_steer_the_terminal(run):
+    odd = checked_accounts().with_columns(pl.col("client").replace("web", "\x1b[2J"))
+    odd.rename({"client": "\x1b]0;"}).write_csv("odd.csv")
+    commands = "train odd.csv -o m", "score m odd.csv --reasons 5", "explain m odd.csv --id 1"
+    for command in commands:
+        status, *printed = run(command)
+        assert status == 0
+        assert r"\x1b]0;" in "".join(printed)
+        assert "\x1b" not in "".join(printed)
+
+
 def test_a_column_name_cannot_steer_the_terminal(run):
     checked_accounts().rename({"account": "\x1b[2J[red]"}).write_csv("odd.csv")
     assert r"Left out \x1b[2J[red]" in run("train odd.csv -o out.json")[2]
@@ -142,9 +226,10 @@ def test_the_demo_leaves_files_that_its_own_commands_work_on(run, monkeypatch):
     assert 0.85 < bs.load("play/model.json").held_out.roc_auc < 0.995
     scores = Path("play/scores.csv").read_text()
     assert scores.count("\n") == 3001
+    assert "Confusion matrix" in Path("play/report.html").read_text(encoding="utf-8")
 
     commands = [line.removeprefix("$ bayesift ") for line in out.splitlines() if line[:1] == "$"]
-    assert [run(command)[0] for command in commands] == [0, 0, 0]
+    assert [run(command)[0] for command in commands] == [0, 0, 0, 0]
     assert Path("play/scores.csv").read_text() == scores
 
     Path("play/spec.toml").write_text("[features]\nbio_length = {}\n")

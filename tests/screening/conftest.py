@@ -1,6 +1,8 @@
 import pytest
 
 import bayesift as bs
+from bayesift.screening import _sources, _text_sources
+from bayesift.screening._simulation import AS_OF, simulate_accounts
 from tests.accounts import checked_accounts
 
 
@@ -12,3 +14,16 @@ def accounts():
 @pytest.fixture(scope="session")
 def screener(accounts):
     return bs.Screener.train(accounts, id="account")
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(_sources, "BATCH_ROWS", 64)
+    monkeypatch.setattr(_text_sources, "CHUNK_CHARACTERS", 1000)
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    """A screener with a date among its columns, and more accounts like those it was trained on."""
+    trained = bs.Screener.train(simulate_accounts(20_000, 0), id="account_id", as_of=AS_OF)
+    return trained, simulate_accounts(20_000, 1)

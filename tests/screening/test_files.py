@@ -9,13 +9,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import bayesift as bs
-from bayesift.screening import _sources, _text_sources
 
-
-@pytest.fixture(autouse=True)
-def small_batches(monkeypatch):
-    monkeypatch.setattr(_sources, "BATCH_ROWS", 64)
-    monkeypatch.setattr(_text_sources, "CHUNK_BYTES", 1000)
+pytestmark = pytest.mark.usefixtures("small_batches")
 
 
 def respelt(accounts, **columns):
@@ -48,6 +43,14 @@ SAVED = {
     ),
     "floats.csv": lambda a: a.cast({"verified": float, "fake": float}).write_csv(),
     "hard-spaces.csv": lambda a: a.write_csv().replace(" ", "\xa0"),
+    "mixed-ends.csv": lambda a: a.write_csv().replace("1\n", "1\r").replace("0\n", "0\r\n", 9),
+    "title.csv": lambda a: "Accounts, fake and real\nfake\n\n" + a.write_csv(separator=";"),
+    "padded-title.csv": lambda a: "Export,,,,,,\nBy:,ops,,,,,\n" + a.write_csv(),
+    "sep-line.csv": lambda a: "sep=:\n" + a.write_csv(separator=":"),
+    "decimal-comma.csv": lambda a: a.write_csv(separator=";", decimal_comma=True),
+    "quoted-decimal-comma.csv": lambda a: a.write_csv(decimal_comma=True),
+    "padded.csv": lambda a: a.select(a.columns[::-1]).write_csv().replace(",", ", "),
+    "padded-quotes.csv": lambda a: a.write_csv(quote_style="always").replace(",", ", "),
     "old-mac.jsonl": lambda a: a.write_ndjson().replace("\n", "\r"),
     "lines.jsonl": lambda a: a.write_ndjson(),
     "sparse.ndjson.gz": lambda a: "\ufeff" + sparse_json(a),
@@ -128,8 +131,8 @@ def test_pandas_frames_score_like_polars_frames(accounts, screener):
         ("x,1,234,1,web,yes,,0", "line 203: there are 8 cells, but the header has 7"),
         ("x,1,1,yes,,0", "line 203: there are 6 cells, but the header has 7"),
         ('x,1,1,"web,yes,,0', "line 203: .*quotation mark"),
-        ('x,1,1,5" disk,yes,,0', "line 203: .*quote the cell and double the mark"),
-        ('x,1,1,web,yes,,0"', "line 203: .*quote the cell and double the mark"),
+        ('x,1,1,"5" disk",yes,,0', "line 203: .*double the mark"),
+        ("(id),(count),,,,,", "line 203, column 'followers': .*units or headings, delete it"),
     ],
 )
 def test_a_bad_row_is_placed_and_nothing_is_written(accounts, screener, tmp_path, line, message):
@@ -143,9 +146,40 @@ def test_a_bad_row_is_placed_and_nothing_is_written(accounts, screener, tmp_path
 
 
 def test_numbers_in_an_unread_spelling_are_not_taken_for_names(accounts, tmp_path):
-    path = save(tmp_path / "in.csv", accounts.write_csv(separator=";", decimal_comma=True))
-    with pytest.raises(bs.InputError, match=r"line 2, column 'ratio': '\d,\d+' is not a number"):
+    path = save(tmp_path / "in.csv", respelt(accounts, ratio=pl.format("{}%", "ratio")))
+    with pytest.raises(bs.InputError, match=r"line 2, column 'ratio': '[\d.]+%' is not a number"):
         bs.Screener.train(path)
+
+
+def test_ids_with_quotes_and_line_breaks_stay_as_typed(accounts, screener, tmp_path):
+    ids = [f"{row}{end}" for row in range(75) for end in ('\n,\n\n"', '" disk', " ", ', "x"')]
+    odd = accounts.with_columns(account=pl.Series(ids))
+    assert_frame_equal(
+        screener.score(save(tmp_path / "a.csv", odd.write_csv())), screener.score(odd)
+    )
+    inches = accounts.with_columns(pl.col("account") + '"')
+    path = save(tmp_path / "b.csv", inches.write_csv(quote_style="never"))
+    assert_frame_equal(screener.score(path), screener.score(inches))
+
+
+def test_a_row_that_could_be_an_account_is_not_skipped_silently(accounts, screener, tmp_path):
+    header, first, *rest = accounts.write_csv().splitlines()
+    path = save(tmp_path / "in.csv", "\n".join([first, header, *rest]))
+    with pytest.warns(bs.BayesiftWarning, match="header is in row 2; skipped 1 full row"):
+        assert_frame_equal(screener.score(path), screener.score(accounts[1:]))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_text_is_read_in_the_encoding_that_is_named(accounts, tmp_path, encoding):
+    accented = accounts.with_columns(pl.col("client").replace("web", "café"))
+    trained = bs.Screener.train(accented, id="account")
+    (tmp_path / "in.csv").write_text(accented.write_csv(), encoding=encoding)
+    with pytest.raises(bs.InputError, match="--encoding"):
+        trained.score(tmp_path / "in.csv")
+    expected = trained.score(accented)
+    assert_frame_equal(trained.score(tmp_path / "in.csv", encoding=encoding), expected)
+    decomposed = accented.with_columns(pl.col("client").str.normalize("NFD"))
+    assert_frame_equal(trained.score(decomposed), expected)
 
 
 @pytest.mark.parametrize(
@@ -154,9 +188,9 @@ def test_numbers_in_an_unread_spelling_are_not_taken_for_names(accounts, tmp_pat
         ("a.csv", b"", "is empty"),
         ("a.csv", b"\n \n", "is empty"),
         ("a.csv", b"x,fake\n", "is empty"),
-        ("a.csv", b"x,fake\n\xe9,1\n", "not UTF-8"),
+        ("a.csv", b"x,fake\n\xe9,1\n", "not UTF-8.*--encoding"),
         ("a.csv", b"x,x,fake\n1,2,1\n", "more than one column is called 'x'"),
-        ("a.csv", b'x",fake\n1,0\n', "line 1: .*double the mark"),
+        ("a.csv", b"x,fake\n1,0\nTotal,1\n\n", "line 3: this looks like a row of totals"),
         ("a.csv", b"id,fake,posts\na,1,2\nb,0\nc,1\n,,\n", "line 3: there are 2 cells"),
         ("a.csv", b'id,fake,posts\na,1,2\n\nb\n"","",""\n', "line 4: there are 1 cells"),
         ("a.tsv", b"\t\nfake\tposts\n1\t2\n0\n", "line 4: there are 1 cells"),
@@ -164,7 +198,8 @@ def test_numbers_in_an_unread_spelling_are_not_taken_for_names(accounts, tmp_pat
         ("a.csv.gz", b"x,fake\n", "Not a gzipped file"),
         ("a.parquet", b"x,fake\n1,0\n", "cannot read"),
         ("a.jsonl", b'{"x": 1, "fake": 0}\n[1]\n', "line 2: each line must be one JSON object"),
-        ("a.xlsx", b"PK", "use CSV"),
+        ("a.xlsx", b"PK", "not an xlsx workbook"),
+        ("a.xls", b"PK", "use CSV"),
     ],
 )
 def test_an_unreadable_file_is_named(tmp_path, name, content, message):
@@ -195,7 +230,7 @@ def test_scores_stream_to_each_format_in_order(accounts, screener, tmp_path, nam
     assert written.columns == ["account", "probability", "log_odds", "flagged", "followers"]
     assert_frame_equal(written, screener.score(accounts, keep=["followers"]), check_exact=True)
     assert written["account"].equals(accounts["account"])
-    assert summary == {"rows": 300, "flagged": (written["probability"] > 0.5).sum()}
+    assert (summary.rows, summary["flagged"]) == (300, (written["probability"] > 0.5).sum())
 
 
 def test_without_an_id_rows_are_numbered_across_tables(accounts):

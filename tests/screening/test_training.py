@@ -27,6 +27,7 @@ ID_NAMES = ["user_id", "id_str", "id_user", "userIDStr", "UUID4", "Account No.",
         ("created", 1_600_000_000 + SCATTERED, "Unix timestamp"),
         ("created", 1.6e9 + SCATTERED / 7, "Unix timestamp"),
         ("created", 1_600_000_000_000 + 86_400_000 * (ROWS % 30), "Unix timestamp"),
+        ("created", 1_600_000_000_000_000_000 + 10**9 * SCATTERED, "Unix timestamp"),
         ("banned", (1_600_000_000 + SCATTERED) * (ROWS % 2), "Unix timestamp"),
         ("created", [f"2024.12.{1 + row % 28}" for row in ROWS], "--as-of"),
         ("handle", [f"user{row}" for row in ROWS], "id"),
@@ -59,7 +60,7 @@ def test_measurements_and_codes_are_kept(accounts):
     }
     trained = bs.Screener.train(accounts.with_columns(**extra))
     assert list(trained.left_out) == ["account"]
-    assert trained._preparation.inputs["postcode"] == "name"
+    assert trained._model.preparation.inputs["postcode"] == "name"
 
 
 @pytest.mark.parametrize(
@@ -73,16 +74,18 @@ def test_measurements_and_codes_are_kept(accounts):
 )
 def test_a_stray_word_leaves_yes_and_no_what_they_are(accounts, cells, reader):
     trained = bs.Screener.train(accounts.with_columns(x=pl.Series(cells * 60)))
-    assert trained._preparation.inputs["x"] == reader
+    assert trained._model.preparation.inputs["x"] == reader
 
 
 @pytest.mark.parametrize("spec", [None, {"features": {"x": {"expr": "strikes * 2"}}}])
+@pytest.mark.filterwarnings("ignore:.*gives the label away")
 def test_a_number_with_two_values_is_still_a_quantity(accounts, spec):
     trained = bs.Screener.train(accounts.select("fake", strikes=3 * pl.col("fake")), spec=spec)
     assert trained.score_one({"strikes": 4}) == trained.score_one({"strikes": 3})
     assert trained.score_one({"strikes": 4}).flagged
 
 
+@pytest.mark.filterwarnings("ignore:.*gives the label away")
 def test_numbers_declared_as_categories_are_names(accounts):
     coded = accounts.select("fake", plan=10 + 10 * pl.col("fake"))
     text = coded.cast({"plan": pl.String})
@@ -96,6 +99,7 @@ def test_numbers_declared_as_categories_are_names(accounts):
         assert trained.score(coded)["flagged"].to_list() == (coded["plan"] == 20).to_list()
 
 
+@pytest.mark.filterwarnings("ignore:.*gives the label away")
 def test_a_blank_flag_is_false_and_another_blank_is_a_state(accounts):
     blanked = pl.when(pl.col("fake") == 0).then("ratio")
     trained = bs.Screener.train(accounts.with_columns(ratio=blanked))
@@ -156,7 +160,7 @@ def test_figures_come_from_held_out_rows():
     assert bs.Screener.train(frame).score(frame)["probability"].is_between(0.3, 0.7).all()
 
 
-def test_an_account_listed_twice_is_held_out_whole():
+def test_an_account_listed_twice_counts_once():
     random = np.random.default_rng(0)
     noise = {f"c{column}": random.choice(list("abcdefghijklmnop"), 300) for column in range(40)}
     frame = pl.DataFrame({**noise, "user_id": SCATTERED, "fake": random.integers(2, size=300)})
@@ -164,6 +168,33 @@ def test_an_account_listed_twice_is_held_out_whole():
     assert bs.Screener.train(twice, id="user_id").held_out.roc_auc < 0.6
     with pytest.warns(bs.BayesiftWarning, match="300 of the rows repeat.*'user_id'.*--id"):
         bs.Screener.train(twice)
+
+
+def test_repeats_do_no_harm_and_the_last_verdict_wins(accounts, screener):
+    repeated = bs.Screener.train([accounts, accounts[50:90], accounts[:9]], id="account")
+    assert_frame_equal(repeated.score(accounts), screener.score(accounts), check_exact=True)
+    reversed_ = accounts[:20].with_columns(fake=1 - pl.col("fake"))
+    reviewed = bs.Screener.train([accounts, reversed_], id="account")
+    corrected = bs.Screener.train([reversed_, accounts[20:]], id="account")
+    assert reviewed.held_out == corrected.held_out != screener.held_out
+    assert_frame_equal(reviewed.score(accounts), corrected.score(accounts), check_exact=True)
+
+
+IS_FAKE = pl.col("fake") == 1
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pl.when(IS_FAKE).then(pl.lit("banned")).otherwise(pl.lit("active")),
+        pl.when(IS_FAKE).then("followers"),
+        pl.col("ratio") + 10 * (IS_FAKE ^ (pl.int_range(300) == 5)),
+    ],
+)
+def test_a_column_that_gives_the_label_away_is_named(accounts, column):
+    with pytest.warns(bs.BayesiftWarning, match="^'status' gives the label away") as caught:
+        bs.Screener.train(accounts.with_columns(status=column), id="account")
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize("ids", [[None] * 300, [b"\xff%d" % row for row in ROWS]])

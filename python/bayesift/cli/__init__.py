@@ -11,6 +11,7 @@ import bayesift
 from bayesift._errors import BayesiftError, BayesiftWarning, InputError
 from bayesift.cli._demo import demo
 from bayesift.cli._evaluate import evaluate
+from bayesift.cli._explain import explain
 from bayesift.cli._output import notice
 from bayesift.cli._query import query
 from bayesift.cli._score import score
@@ -21,7 +22,7 @@ __all__ = ["main"]
 BAD_INPUT = 2
 
 _app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for _command in (demo, train, score, evaluate, query):
+for _command in (demo, train, score, evaluate, explain, query):
     _app.command()(_command)
 
 

@@ -1,5 +1,6 @@
 import shlex
 import time
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -7,9 +8,10 @@ from typer import Argument
 
 from bayesift._errors import InputError
 from bayesift.cli._evaluate import evaluate
-from bayesift.cli._output import printable
+from bayesift.cli._explain import explain
 from bayesift.cli._score import score
 from bayesift.cli._train import train
+from bayesift.screening._wording import printable
 
 TABLE_ROWS = {"train.csv": 50_000, "holdout.csv": 20_000, "tonight.csv": 1_000_000}
 MARKER = "SIMULATED.txt"
@@ -26,8 +28,9 @@ def demo(
 
     checked, holdout, tonight = (directory / name for name in TABLE_ROWS)
     spec, model, scores = (directory / name for name in ("spec.toml", "model.json", "scores.csv"))
+    report = directory / "report.html"
     if not (directory / MARKER).exists():
-        for path in (checked, holdout, tonight, spec, model, scores):
+        for path in (checked, holdout, tonight, spec, model, scores, report):
             if path.exists():
                 raise InputError(f"the demo would overwrite {path}; name another folder")
     print(printable(f"Simulating accounts in {directory}. {NOTE}"), flush=True)
@@ -35,16 +38,22 @@ def demo(
 
     as_of = AS_OF.isoformat()
     _announce("train", checked, "--spec", spec, "--as-of", as_of, "-o", model)
-    train([checked], model, spec=spec, as_of=as_of)
-    _announce("evaluate", model, holdout, "--as-of", as_of)
-    evaluate(model, [holdout], as_of)
-    _announce("score", model, tonight, "--as-of", as_of, "-o", scores)
+    train([str(checked)], model, spec=spec, as_of=as_of)
+    _announce("evaluate", model, holdout, "--as-of", as_of, "--report", report)
+    evaluate(model, [str(holdout)], as_of, report=report)
+    _announce("score", model, tonight, "--as-of", as_of, "--reasons", 2, "-o", scores)
     start = time.perf_counter()
-    score(model, [tonight], scores, as_of=as_of)
+    score(model, [str(tonight)], scores, as_of=as_of, reasons=2)
     print(printable(f"That took {time.perf_counter() - start:.1f} s. {scores} begins:"))
-    with scores.open() as file:
-        print("".join(f"  {next(file)}" for _ in range(4)))
-    print(printable(f"To play, edit {spec} and run the three commands again."))
+    with scores.open(encoding="utf-8") as file:
+        lines = [printable(line.rstrip()) for line in islice(file, 1000)]
+    print(*(f"  {line}" for line in lines[:4]), sep="\n")
+    account = next((line for line in lines if ",true," in line), lines[1]).partition(",")[0]
+    _announce("explain", model, tonight, "--as-of", as_of, "--id", account)
+    explain(model, [str(tonight)], account, as_of)
+    print(
+        "\n" + printable(f"Open {report} in a browser. To play, edit {spec} and run these again.")
+    )
 
 
 def _write_inputs(directory: Path, spec: Path) -> None:

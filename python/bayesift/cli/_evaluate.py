@@ -1,10 +1,23 @@
 import json
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from bayesift.cli._arguments import AsOf, Data, Model, note_assumed_date, open_screener
-from bayesift.cli._output import print_figures
+from bayesift.cli._arguments import (
+    AsOf,
+    Data,
+    DateOrder,
+    Decimal,
+    Encoding,
+    Model,
+    Rejects,
+    Sheet,
+    note_assumed_date,
+    open_screener,
+    reading_of,
+)
+from bayesift.cli._output import notice, print_figures
 
 
 def evaluate(
@@ -12,11 +25,25 @@ def evaluate(
     data: Data,
     as_of: AsOf = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write an HTML page of curves, thresholds and evidence."),
+    ] = None,
+    rejects: Rejects = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
 ) -> None:
     """Measure a model on checked accounts that it was not trained on."""
-    screener = open_screener(model)
-    figures = screener.evaluate(data, as_of=as_of)
+    from bayesift.screening._formats import check_outputs
+
+    check_outputs([report, rejects], model)
+    screener, reading = open_screener(model), reading_of(encoding, decimal, date_order, sheet)
+    figures = screener.evaluate(data, as_of=as_of, report=report, rejects=rejects, **reading)
     note_assumed_date(screener, as_of)
+    if report is not None:
+        notice(f"Wrote {report}.")
     if as_json:
         print(json.dumps(dict(figures), indent=2))
     else:

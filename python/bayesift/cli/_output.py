@@ -4,6 +4,8 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from bayesift.screening._wording import printable as printable
+
 _FIGURES = {
     "roc_auc": "ROC AUC",
     "average_precision": "average precision",
@@ -17,11 +19,6 @@ _FIGURES = {
 def notice(message: str) -> None:
     sys.stdout.flush()
     print(printable(message), file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """With control characters escaped, so that a file's text cannot steer the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def print_figures(title: str, figures: Mapping[str, Any]) -> None:

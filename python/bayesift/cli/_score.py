@@ -1,10 +1,27 @@
+import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
-from bayesift.cli._arguments import AsOf, Data, Model, note_assumed_date, open_screener
-from bayesift.cli._output import notice
+from bayesift._files import replacing
+from bayesift.cli._arguments import (
+    AsOf,
+    Data,
+    DateOrder,
+    Decimal,
+    Encoding,
+    Model,
+    Rejects,
+    Sheet,
+    note_assumed_date,
+    open_screener,
+    reading_of,
+)
+from bayesift.cli._summary import print_summary
+
+SEVERE_DRIFT = 3
 
 
 def score(
@@ -24,17 +41,48 @@ def score(
         list[str] | None, Option(metavar="COLUMN", help="Carry this column along; may be repeated.")
     ] = None,
     as_of: AsOf = None,
+    reasons: Annotated[
+        int, Option(metavar="N", help="Give each account's N strongest terms.", show_default=False)
+    ] = 0,
+    top: Annotated[
+        int | None, Option(metavar="N", help="Write only the N likeliest fakes, in that order.")
+    ] = None,
+    summary: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the run's summary as JSON.")
+    ] = None,
+    fail_on_drift: Annotated[
+        bool, Option("--fail-on-drift", help="Exit with status 3 if drift is severe.")
+    ] = False,
+    rejects: Rejects = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
 ) -> None:
-    """Give every account a probability of being fake, in the order of the input."""
-    from bayesift.screening._formats import check_not_an_input
-    from bayesift.screening._sinks import STANDARD_OUTPUT
+    """Give every account a probability of being fake, and check the run against training."""
+    from bayesift.screening._drift import severe_features
+    from bayesift.screening._formats import STANDARD_STREAM, check_outputs
 
-    destination = str(output or STANDARD_OUTPUT)
-    check_not_an_input(destination, model)
+    destination = str(output or STANDARD_STREAM)
+    check_outputs([destination, summary, rejects], [model, *data])
     screener = open_screener(model)
-    is_file = destination != STANDARD_OUTPUT
-    run = screener.score_file(data, destination, keep=keep or (), as_of=as_of, progress=is_file)
+    with ExitStack() as stack:
+        # Opened first, so that a summary that cannot be written does not waste the run.
+        file = stack.enter_context(replacing(summary)) if summary else None
+        run = screener.score_file(
+            data,
+            destination,
+            reasons=reasons,
+            keep=keep or (),
+            top=top,
+            as_of=as_of,
+            rejects=rejects,
+            progress=destination != STANDARD_STREAM,
+            **reading_of(encoding, decimal, date_order, sheet),
+        )
+        if file:
+            file.write(json.dumps(run, indent=2, default=dict).encode() + b"\n")
     note_assumed_date(screener, as_of)
-    notice(
-        f"Scored {run.rows:,} accounts and flagged {run.flagged:,} ({run.flagged / run.rows:.1%})."
-    )
+    print_summary(run)
+    if fail_on_drift and severe_features(run.drift):
+        raise Exit(SEVERE_DRIFT)

@@ -1,11 +1,26 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import bayesift
-from bayesift.cli._arguments import AsOf, Data
+from bayesift.cli._arguments import (
+    AsOf,
+    Data,
+    DateOrder,
+    Decimal,
+    Encoding,
+    Rejects,
+    Sheet,
+    reading_of,
+)
 from bayesift.cli._output import notice, print_figures
+from bayesift.screening._wording import counted, percent
+
+if TYPE_CHECKING:
+    from bayesift.screening._results import Decision
+
+_DECISION = "The decision"
 
 
 def train(
@@ -18,7 +33,7 @@ def train(
         str | None, Option(metavar="VALUE", help="The label of a fake, if not 1, true or yes.")
     ] = None,
     id: Annotated[
-        str | None, Option(metavar="COLUMN", help="Names each account in the scores.")
+        str | None, Option(metavar="COLUMN", help="Names each account. Its last row counts.")
     ] = None,
     spec: Annotated[
         Path | None, Option(metavar="FILE", help="A TOML file of features and settings.")
@@ -27,16 +42,76 @@ def train(
         str | None, Option(metavar="NAME", help="The kind of model.", show_default="naive")
     ] = None,
     as_of: AsOf = None,
+    base_rate: Annotated[
+        float | None,
+        Option(
+            metavar="SHARE",
+            help="The share of fakes among the accounts to be scored, such as 0.03.",
+            show_default="as in training",
+            rich_help_panel=_DECISION,
+        ),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        Option(
+            metavar="PROBABILITY",
+            help="Flag accounts above this.",
+            show_default="0.5",
+            rich_help_panel=_DECISION,
+        ),
+    ] = None,
+    costs: Annotated[
+        tuple[float, float] | None,
+        Option(
+            metavar="ALARM MISS",
+            help="Or flag where it is cheaper, given the costs of a false alarm and of a miss.",
+            rich_help_panel=_DECISION,
+        ),
+    ] = None,
+    min_precision: Annotated[
+        float | None,
+        Option(
+            metavar="SHARE",
+            help="Or flag as many as keep this precision, with 95% confidence.",
+            rich_help_panel=_DECISION,
+        ),
+    ] = None,
+    rejects: Rejects = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
 ) -> None:
     """Learn from checked accounts, and print figures from held-out folds."""
-    from bayesift.screening._formats import check_not_an_input
+    from bayesift.screening._formats import check_outputs
+    from bayesift.screening._thresholds import check_decision
 
-    check_not_an_input(output, [*data, spec])
-    screener = bayesift.Screener.train(data, label, id, spec, model, as_of, positive=positive)
+    check_outputs([output, rejects], [*data, spec])
+    check_decision(base_rate, threshold, costs, min_precision)
+    reading = reading_of(encoding, decimal, date_order, sheet)
+    screener = bayesift.Screener.train(
+        data, label, id, spec, model, as_of, positive=positive, rejects=rejects, **reading
+    ).with_decision(base_rate, threshold, costs, min_precision)
     screener.save(output)
+    if superseded := screener._model.superseded:
+        notice(f"{counted(superseded, 'row')} gave way to a later row with the same id.")
     for column, reason in screener.left_out.items():
         notice(f"Left out {column}: {reason}.")
-    notice(
-        f"Wrote {output}, with {len(screener.features)} features: {', '.join(screener.features)}."
-    )
+    features = screener.features
+    notice(f"Wrote {output}, with {counted(len(features), 'feature')}: {', '.join(features)}.")
     print_figures("Figures from held-out folds", screener.held_out)
+    _print_decision(screener.decision, has_base_rate=base_rate is not None)
+
+
+def _print_decision(decision: "Decision", *, has_base_rate: bool) -> None:
+    rate = percent(decision.base_rate)
+    print(f"Accounts are flagged above a probability of {decision.threshold:.4g}.")
+    if not has_base_rate:
+        print(f"Probabilities assume {rate} fakes, as in training; --base-rate sets another share.")
+    elif decision.precision is None:
+        print(f"Where {rate} of accounts are fake, expect hardly any to be flagged.")
+    else:
+        print(
+            f"Where {rate} of accounts are fake, expect a precision of {decision.precision:.3f} "
+            f"and a recall of {decision.recall:.3f}."
+        )

@@ -9,6 +9,7 @@ from bayesift.reference._gaussian import column_log_densities, column_moments, l
 from bayesift.reference._linear import binarised, linear_sums, sum_by_class
 from bayesift.reference._linear_gaussian import condition, joint_gaussian
 from bayesift.reference._network import Factor, eliminate, joint_table, sample_states
+from bayesift.reference._reasons import strongest_terms
 from bayesift.reference._score import log_probabilities, looked_up_terms, probabilities, sum_terms
 from bayesift.reference._states import (
     bin_states,
@@ -49,6 +50,7 @@ __all__ = [
     "probabilities",
     "quantile_edges",
     "sample_states",
+    "strongest_terms",
     "sum_by_class",
     "sum_terms",
     "table_gains",

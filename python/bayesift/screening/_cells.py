@@ -6,7 +6,9 @@ quicker for a lone account, and works in a forked process.
 
 import math
 import re
+import unicodedata
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from typing import Any
@@ -15,9 +17,8 @@ import polars as pl
 
 from bayesift._errors import InputError, quoted
 
-BLANKS = frozenset(
-    ("", "na", "n/a", "nan", "null", "<na>", "nat", "\\n", "#n/a", "#div/0!", "#value!", "#ref!")
-)
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!")
+BLANKS = frozenset(("", "na", "n/a", "nan", "null", "<na>", "nat", "\\n", *_SPREADSHEET_ERRORS))
 # In a column of names, these may well be names.
 MORE_BLANKS = frozenset(("none", "nil", "-", "?", "."))
 TRUTHS = {
@@ -49,16 +50,29 @@ TIME_OF_DAY = (
 )
 
 
-class BadCell(InputError):
-    """A cell that cannot be read, at `row` of its batch."""
+# Day and month in either order.
+SLASHED_DATE = r"^\s*(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b"
 
-    def __init__(self, column: str, row: int, value: object, complaint: str) -> None:
-        super().__init__(f"column {quoted(column)}: {quoted(value)} {complaint}")
-        self.column, self.row = column, row
+
+class BadCell(InputError):
+    """Cells of one column that cannot be read. `value` is the first, and `rows` has them all."""
+
+    def __init__(
+        self, column: str, rows: Sequence[int], value: object, complaint: Callable[[object], str]
+    ) -> None:
+        super().__init__(f"column {quoted(column)}: {quoted(value)} {complaint(value)}")
+        self.column, self.rows, self.complaint = column, rows, complaint
+
+
+def refuse(column: pl.Series, is_bad: pl.Series, complaint: Callable[[object], str]) -> None:
+    if is_bad.any():
+        rows = is_bad.arg_true().to_list()
+        raise BadCell(column.name, rows, column[rows[0]], complaint)
 
 
 class Reader(ABC):
-    complaint = ""
+    def complaint(self, value: object) -> str:
+        return "cannot be read"
 
     @abstractmethod
     def read(self, column: pl.Series) -> pl.Series: ...
@@ -72,7 +86,7 @@ class Reader(ABC):
         if text.lower() in self._blanks():
             return None
         if (parsed := self._parse(text)) is None:
-            raise BadCell(name, 0, value, self.complaint)
+            raise BadCell(name, [0], value, self.complaint)
         return parsed
 
     def _blanks(self) -> frozenset[str]:
@@ -80,13 +94,18 @@ class Reader(ABC):
 
     def _check(self, column: pl.Series, text: pl.Series, parsed: pl.Series) -> pl.Series:
         if parsed.null_count() > text.null_count():
-            row = (parsed.is_null() & text.is_not_null()).arg_true()[0]
-            raise BadCell(column.name, row, column[row], self.complaint)
+            refuse(column, parsed.is_null() & text.is_not_null(), self.complaint)
         return parsed
 
 
 class Number(Reader):
-    complaint = "is not a number; write numbers as in 1234.5, and leave unknown ones blank"
+    def complaint(self, value: object) -> str:
+        if re.fullmatch(r"\s*[-+]?[0-9][0-9.,\s]*[.,][0-9]+\s*", str(value)):
+            return (
+                "is not a number until the decimal mark is settled; give --decimal point or "
+                "--decimal comma (decimal= in Python), and write every number that way"
+            )
+        return "is not a number; write numbers as in 1234.5, and leave unknown ones blank"
 
     def read(self, column: pl.Series) -> pl.Series:
         if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
@@ -111,7 +130,8 @@ class Number(Reader):
 class ZeroOne(Number):
     """A number that training saw only as 0 or 1, so that yes and no will do as well."""
 
-    complaint = "is neither a number nor yes or no"
+    def complaint(self, value: object) -> str:
+        return "is neither a number nor yes or no"
 
     def _parse_column(self, text: pl.Series) -> pl.Series:
         return truths(text).fill_null(super()._parse_column(text))
@@ -142,10 +162,12 @@ class Name(Reader):
         return BLANKS
 
     def _parse_column(self, text: pl.Series) -> pl.Series:
-        return text.str.replace_all(r"\s+", " ").str.replace(_ZERO_FRACTION, "${1}")
+        # An accent may be part of its letter or, as macOS stores it, a character of its own.
+        spaced = text.str.normalize("NFC").str.replace_all(r"\s+", " ")
+        return spaced.str.replace(_ZERO_FRACTION, "${1}")
 
     def _parse(self, text: str) -> str:
-        return re.sub(_ZERO_FRACTION, r"\1", " ".join(text.split()))
+        return re.sub(_ZERO_FRACTION, r"\1", " ".join(unicodedata.normalize("NFC", text).split()))
 
 
 class YesNo(Name):
@@ -164,7 +186,16 @@ class YesNo(Name):
 
 
 class Date(Reader):
-    complaint = "is not a date that can be read one way only; write it as in 2024-12-31"
+    def complaint(self, value: object) -> str:
+        cause = "is not a date that can be read one way only"
+        if re.match(SLASHED_DATE, str(value)):
+            return (
+                f"{cause}; give --date-order dmy if days come first or --date-order mdy if months "
+                "do (date_order= in Python), and write every date that way"
+            )
+        if re.fullmatch(r"[0-9]{5}(\.[0-9]+)?", str(value)):
+            return f"{cause}; if it is a spreadsheet's day number, format the column as dates"
+        return f"{cause}; write it as in 2024-12-31, with all four digits of the year"
 
     def read(self, column: pl.Series) -> pl.Series:
         if column.dtype in (pl.Date, pl.Datetime):

@@ -1,51 +1,68 @@
 """Which format a table is in, and opening it as a source."""
 
 import os
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 import polars as pl
 
 from bayesift._errors import InputError
+from bayesift._files import reading as explaining_refusal
 from bayesift._table import is_instance
 from bayesift._types import FilePath
+from bayesift.screening._csv_source import CsvSource
+from bayesift.screening._json_source import JsonLinesSource
+from bayesift.screening._reading import Reading, check_reading
 from bayesift.screening._sources import FrameSource, ParquetSource, Source
-from bayesift.screening._text_sources import CsvSource, JsonLinesSource, is_gzipped
+from bayesift.screening._text_sources import is_gzipped
+
+# As a source it is standard input, and as a destination standard output.
+STANDARD_STREAM = "-"
+
+Format = Literal["csv", "parquet", "jsonl", "xlsx"]
+
+_TEXT_FORMATS: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+_BINARY_FORMATS: dict[str, Format] = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
+_OTHER_SUFFIXES = (".xls", ".xlsm", ".ods", ".zip", ".bz2", ".xz", ".zst")
 
 
-def format_of(path: Path) -> Literal["csv", "parquet", "jsonl"]:
+def format_of(path: Path) -> Format:
     suffix = (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
-    if suffix in (".parquet", ".pq") and not is_gzipped(path):
-        return "parquet"
-    if suffix in (".jsonl", ".ndjson", ".json"):
-        return "jsonl"
-    if suffix in (".xlsx", ".xls", ".ods", ".zip", ".bz2", ".xz", ".zst", ".parquet", ".pq"):
-        raise InputError(f"{path}: use CSV or JSON Lines (either may end in .gz), or Parquet")
-    return "csv"
+    if suffix in _OTHER_SUFFIXES or (suffix in _BINARY_FORMATS and is_gzipped(path)):
+        raise InputError(f"{path}: use CSV or JSON Lines (either may end in .gz), Parquet or xlsx")
+    return (_TEXT_FORMATS | _BINARY_FORMATS).get(suffix, "csv")
 
 
-def open_sources(data: Any) -> list[Source]:
-    """From a path, a pandas or polars frame, or a list of those."""
+def open_sources(data: Any, expected: Sequence[str], reading: Reading) -> list[Source]:
+    """From a path, a frame or a list of those. A header is known by the `expected` columns."""
+    check_reading(reading)
     if not (items := _items(data)):
         raise InputError("the list of tables is empty")
-    return [_open(item) for item in items]
+    return [_open(item, expected, reading) for item in items]
 
 
-def check_not_an_input(destination: FilePath, inputs: Any) -> None:
-    for item in _items(inputs):
-        if isinstance(item, str | os.PathLike) and _is_same_file(Path(item), Path(destination)):
-            raise InputError(f"{destination} is also an input; name another file for the output")
-
-
-def _is_same_file(first: Path, second: Path) -> bool:
-    return first.is_file() and second.is_file() and first.samefile(second)
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Any) -> None:
+    """No output may take the place of an input, or of another output."""
+    taken = [Path(item) for item in _items(inputs) if isinstance(item, str | os.PathLike)]
+    written: list[Path] = []
+    for path in (Path(name) for name in outputs if name not in (None, STANDARD_STREAM) and name):
+        if any(path.is_file() and other.is_file() and path.samefile(other) for other in taken):
+            raise InputError(f"{path} is also an input; name another file for the output")
+        if path.resolve() in written and not path.is_char_device():
+            raise InputError(f"{path} is named for two outputs; give each its own file")
+        written.append(path.resolve())
 
 
 def _items(data: Any) -> list[Any]:
     return list(data) if isinstance(data, list | tuple) else [data]
 
 
-def _open(item: Any) -> Source:
+def _open(item: Any, expected: Sequence[str], reading: Reading) -> Source:
     if isinstance(item, pl.DataFrame) or is_instance(item, "pandas", "DataFrame"):
         return FrameSource(item)
     if not isinstance(item, str | os.PathLike):
@@ -54,10 +71,45 @@ def _open(item: Any) -> Source:
             f"not {type(item).__name__}"
         )
     path = Path(item)
-    match format_of(path):
+    if str(item) == STANDARD_STREAM:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("'-' means standard input, but nothing is piped to it")
+        return _open_stream(sys.stdin.buffer, "standard input", expected, reading)
+    with explaining_refusal(path):
+        if path.is_fifo():
+            with path.open("rb") as stream:
+                return _open_stream(stream, str(path), expected, reading)
+    return _open_file(path, str(path), format_of(path), expected, reading)
+
+
+def _open_stream(stream: BinaryIO, name: str, expected: Sequence[str], reading: Reading) -> Source:
+    """A pipe can be read only once, so it is copied to a file that lasts as long as the source."""
+    folder = Path(tempfile.mkdtemp(prefix="bayesift-"))
+    try:
+        with explaining_refusal(f"{name} into {folder}"), (folder / "table").open("w+b") as copy:
+            shutil.copyfileobj(stream, copy)
+            copy.seek(0)
+            table_format: Format = "jsonl" if copy.read(1) == b"{" else "csv"
+        source = _open_file(folder / "table", name, table_format, expected, reading)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    weakref.finalize(source, shutil.rmtree, folder, ignore_errors=True)
+    return source
+
+
+def _open_file(
+    path: Path, name: str, table_format: Format, expected: Sequence[str], reading: Reading
+) -> Source:
+    match table_format:
         case "parquet":
-            return ParquetSource(path)
+            return ParquetSource(path, name)
         case "jsonl":
-            return JsonLinesSource(path)
+            return JsonLinesSource(path, name, reading.get("encoding"))
         case "csv":
-            return CsvSource(path)
+            return CsvSource(path, name, reading.get("encoding"), expected)
+        case "xlsx":
+            # Imported here so that other formats do not wait for fastexcel.
+            from bayesift.screening._excel_source import ExcelSource
+
+            return ExcelSource(path, name, reading.get("sheet"), expected)

@@ -137,16 +137,15 @@ def _have_common_values(names: pl.Series) -> bool:
 
 
 def _are_unix_times(numbers: pl.Series) -> bool:
-    """In seconds, milliseconds or microseconds, where 0 or less may stand for never."""
+    """In any unit from seconds to nanoseconds, where 0 or less may stand for never."""
     times = numbers.filter(numbers > 0).to_numpy()
     if numbers.null_count() or len(times) == 0:
         return False
     low, high = times.min(), times.max()
-    is_in_range = any(
-        _UNIX_TIMES[0] * unit <= low and high < _UNIX_TIMES[1] * unit for unit in (1, 1e3, 1e6)
-    )
-    # Serial numbers may start in the same range, but leave few gaps.
-    return is_in_range and bool(high - low >= 2 * len(times))
+    units = (1, 1e3, 1e6, 1e9)
+    is_in_range = any(_UNIX_TIMES[0] * u <= low and high < _UNIX_TIMES[1] * u for u in units)
+    # Serial numbers may start in the same range, but leave few gaps and span less than an hour.
+    return is_in_range and bool(high - low >= max(2 * len(times), 2e-6 * low))
 
 
 def _are_serial(numbers: pl.Series) -> bool:

@@ -1,7 +1,7 @@
 """From a table's columns to a model's features, the same way in training and in scoring."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Self, TypeAlias
@@ -12,8 +12,8 @@ from bayesift._errors import InputError, quoted
 from bayesift._table import is_instance
 from bayesift._types import Json
 from bayesift.screening import _expressions
-from bayesift.screening._cells import READERS, BadCell
-from bayesift.screening._sources import Source, find_columns
+from bayesift.screening._cells import READERS
+from bayesift.screening._sources import find_columns
 
 AGE_SUFFIX = "_days"
 AsOf: TypeAlias = str | date | None
@@ -72,12 +72,16 @@ class Preparation:
             raise InputError(f"the account: {error}; None means blank") from None
         return {name: account[keys[at]] for name, at in zip(names, positions, strict=True)}
 
+    def as_table(self, inputs: Mapping[str, Any]) -> pl.DataFrame:
+        """One account's inputs as a row."""
+        schema = {name: _DTYPES.get(kind, pl.Float64) for name, kind in self.inputs.items()}
+        return pl.DataFrame([dict(inputs)], schema=schema)
+
     def derive_one(self, inputs: Mapping[str, Any], as_of: date | None) -> list[Any]:
         """One account's features. polars is used only if a feature is an expression."""
         values = dict(inputs)
         if any(self.features.values()):
-            schema = {name: _DTYPES.get(kind, pl.Float64) for name, kind in self.inputs.items()}
-            return list(self.derive(pl.DataFrame([values], schema=schema), as_of).row(0))
+            return list(self.derive(self.as_table(values), as_of).row(0))
         for age, name in self._ages(as_of).items():
             values[age] = values[name] and (as_of - values[name]).days
         return [values[name] for name in self.features]
@@ -117,15 +121,3 @@ def parse_as_of(as_of: AsOf) -> date | None:
     with suppress(TypeError, ValueError):
         return datetime.fromisoformat(as_of).date()
     raise InputError(f"the as-of date must be like 2024-12-31, or 'today', not {quoted(as_of)}")
-
-
-@contextmanager
-def placing_errors(source: Source, first_row: int = 0) -> Iterator[None]:
-    """Adds the file, and for a bad cell its line, to an error about a batch."""
-    try:
-        yield
-    except BadCell as error:
-        place = source.locate(first_row + error.row)
-        raise InputError(f"{source.name}, {place}, {error}") from None
-    except InputError as error:
-        raise InputError(f"{source.name}: {error}") from None

@@ -1,21 +1,25 @@
-"""Accounts that are listed more than once, which must not be on both sides of a fold."""
+"""Accounts that are listed more than once, as when a reviewer gives a new verdict."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from bayesift._errors import quoted, warn
+from bayesift._types import Indices
 from bayesift.screening._cells import READERS
 from bayesift.screening._inference import is_plain
 
 
-def first_rows(ids: Sequence[pl.Series]) -> NDArray[np.int64]:
-    """For each row of the tables, the first with its id. A blank id matches no other."""
+def last_rows(ids: Sequence[pl.Series]) -> Indices:
+    """Each account's last row in the tables, in the order in which accounts first appear.
+
+    That order keeps a repeat from changing the folds. A blank id matches no other.
+    """
     table = pl.concat(map(_as_names, ids)).to_frame().with_row_index("row")
-    first = pl.when(pl.col("id").is_null()).then("row").otherwise(pl.min("row").over("id"))
-    return table.select(first.cast(pl.Int64)).to_series().to_numpy()
+    blank = pl.when(pl.col("id").is_null()).then("row").alias("blank")
+    last = table.group_by("id", blank, maintain_order=True).agg(pl.last("row"))
+    return last["row"].to_numpy().astype(np.intp)
 
 
 def _as_names(ids: pl.Series) -> pl.Series:

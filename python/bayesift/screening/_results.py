@@ -1,13 +1,13 @@
 """What a screener reports. Each result reads as attributes or as a mapping."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bayesift._types import Floats
+from bayesift._types import Floats, Mask
 
 
 class Result(Mapping[str, Any]):
@@ -31,11 +31,62 @@ class Score(Result):
 
 
 @dataclass(frozen=True, eq=False)
+class Term(Result):
+    """One feature's part in a score. `fakes` and `reals` count training accounts in `condition`."""
+
+    feature: str
+    value: float | str | None
+    condition: str
+    contribution: float
+    fakes: int
+    reals: int
+
+
+@dataclass(frozen=True, eq=False)
+class Breakdown(Score):
+    """One account's score as `baseline` plus `contributions`. `terms` has the strongest first."""
+
+    baseline: float
+    contributions: dict[str, float]
+    terms: tuple[Term, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Decision(Result):
+    """Accounts are flagged above `threshold`, a probability where `base_rate` of them are fake.
+
+    `precision` and `recall` are those of the held-out scores, weighted to that rate.
+    """
+
+    base_rate: float
+    threshold: float
+    precision: float | None
+    recall: float
+
+
+@dataclass(frozen=True, eq=False)
+class Drift(Result):
+    """A feature against training. `psi` is the population stability index."""
+
+    level: Literal["none", "moderate", "severe"]
+    psi: float
+    largest_change: str
+    blank_share: float
+    expected_blank_share: float
+    unseen_share: float
+
+
+@dataclass(frozen=True, eq=False)
 class Summary(Result):
-    """A scoring run."""
+    """A scoring run. `rows` were scored, and `rejected` more were set aside."""
 
     rows: int
     flagged: int
+    rejected: int
+    estimated_rate: float
+    estimated_rate_interval: tuple[float, float]
+    estimated_rate_assumption: str
+    drift: dict[str, Drift]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +104,8 @@ class Evaluation(Result):
     log_loss: float
 
 
-def is_flagged(log_odds: Any) -> Any:
-    """An account is flagged when it is more likely fake than real."""
-    return log_odds > 0
+def logit(share: float) -> float:
+    return math.log(share / (1 - share))
 
 
 def probability(log_odds: Any) -> Any:
@@ -63,10 +113,11 @@ def probability(log_odds: Any) -> Any:
         return 1 / (1 + np.exp(-log_odds))
 
 
-def evaluate(log_odds: Floats, is_fake: NDArray[np.bool_]) -> Evaluation:
+def evaluate(log_odds: Floats, is_fake: Mask, cut: float = 0.0) -> Evaluation:
+    """With the accounts above the log-odds `cut` flagged."""
     from sklearn.metrics import average_precision_score, roc_auc_score
 
-    flags = is_flagged(log_odds)
+    flags = log_odds > cut
     fakes, flagged, caught = (int(mask.sum()) for mask in (is_fake, flags, is_fake & flags))
     return Evaluation(
         rows=len(log_odds),

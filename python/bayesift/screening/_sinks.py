@@ -15,17 +15,15 @@ from polars.io.plugins import register_io_source
 from bayesift._errors import InputError
 from bayesift._files import replacing
 from bayesift._types import FilePath
-from bayesift.screening._formats import format_of
+from bayesift.screening._formats import STANDARD_STREAM, format_of
 from bayesift.screening._sources import first_line
 from bayesift.screening._text_sources import is_gzipped
-
-STANDARD_OUTPUT = "-"
 
 
 def write_batches(batches: Iterator[pl.DataFrame], destination: FilePath) -> None:
     """The file appears only when it is complete. There must be at least one batch."""
     try:
-        if destination == STANDARD_OUTPUT:
+        if destination == STANDARD_STREAM:
             for index, batch in enumerate(batches):
                 sys.stdout.write(batch.write_csv(include_header=index == 0))
         else:
@@ -36,7 +34,10 @@ def write_batches(batches: Iterator[pl.DataFrame], destination: FilePath) -> Non
 
 
 def _write(batches: Iterator[pl.DataFrame], path: Path, file: BinaryIO) -> None:
-    table_format, first = format_of(path), next(batches)
+    table_format = format_of(path)
+    if table_format == "xlsx":
+        raise InputError(f"cannot write {path}: scores are written as CSV, Parquet or JSON Lines")
+    first = next(batches)
     waiting: Queue[pl.DataFrame | None] = Queue(maxsize=2)
 
     def received(*_: object) -> Iterator[pl.DataFrame]:

@@ -1,11 +1,13 @@
 """Tables of accounts, from files or frames, served in batches."""
 
+import json
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -13,23 +15,56 @@ import polars as pl
 from bayesift._errors import InputError, listing, quoted
 from bayesift._files import reading
 from bayesift._table import check_distinct, is_instance, lacking
+from bayesift._types import Indices, Mask
 
 BATCH_ROWS = 100_000
 # pandas types that polars lacks, or that may hold anything.
 _READ_AS_TEXT = ("object", "category", "period", "interval", "complex", "float128")
 
 
-class Source(ABC):
-    """`name` is how messages refer to it."""
+class Origin(NamedTuple):
+    """Where a person finds a row, and how it is written there."""
 
+    number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Batch:
+    source: "Source"
+    table: pl.DataFrame
+    # Takes one of `positions`. It may be slow, since only a bad row is asked about.
+    origin: Callable[[int], Origin]
+    # What is wrong with each row that could not be split into cells. Such a row is all null.
+    faults: Mapping[int, str] = field(default_factory=dict)
+    # Set once rows have been taken out.
+    kept: Indices | None = None
+
+    @property
+    def positions(self) -> Indices:
+        """For each row of `table`, its position in the batch as it was read."""
+        return np.arange(len(self.table)) if self.kept is None else self.kept
+
+    def where(self, is_kept: Mask) -> "Batch":
+        kept = self.positions[is_kept]
+        faulty = np.intersect1d(kept, list(self.faults)).astype(int).tolist()
+        faults = {position: self.faults[position] for position in faulty}
+        return replace(self, table=self.table.filter(is_kept), faults=faults, kept=kept)
+
+
+class Source(ABC):
+    # How messages refer to it, and to a place in it.
     name: str
+    place = "row {}"
+    # Whether it may come from a spreadsheet that writes a thousand as 1.000.
+    may_group_by_points = False
 
     @abstractmethod
     def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
         """The names of the columns. A source that must search for them may stop at `wanted`."""
 
     @abstractmethod
-    def _batches(self, positions: list[int], names: list[str]) -> Iterator[pl.DataFrame]:
+    def _batches(self, positions: list[int], names: list[str]) -> Iterator[Batch]:
         """The columns at `positions`, renamed to `names`."""
 
     def estimated_rows(self) -> int | None:
@@ -38,17 +73,13 @@ class Source(ABC):
     def allow_absent(self, flags: Sequence[str]) -> None:  # noqa: B027
         """In a format that omits blank cells, takes these columns as blank if no row has them."""
 
-    def locate(self, row: int) -> str:
-        """Where a person finds the row with this index."""
-        return f"row {row + 1}"
-
     def require(self, wanted: Sequence[str]) -> list[int]:
         """The positions of the `wanted` columns."""
         columns = self.columns(wanted)
         with self.blamed():
             return find_columns(columns, wanted)
 
-    def batches(self, wanted: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def batches(self, wanted: Sequence[str]) -> Iterator[Batch]:
         """The `wanted` columns, under those names."""
         names = list(dict.fromkeys(wanted))
         return self._batches(self.require(names), names)
@@ -61,28 +92,34 @@ class Source(ABC):
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
 
+    def _numbered(self, table: pl.DataFrame, numbers: Sequence[int]) -> Batch:
+        """A batch of rows that have no text of their own."""
+
+        def origin(row: int) -> Origin:
+            cells = table.row(row, named=True)
+            return Origin(numbers[row], json.dumps(cells, default=str, ensure_ascii=False))
+
+        return Batch(self, table, origin)
+
 
 class FileSource(Source):
-    def __init__(self, path: Path) -> None:
-        self.path, self.name = path, str(path)
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
         with reading(path):
             size = path.stat().st_size
         if not path.is_file():
-            raise InputError(f"{path} is not a regular file; save the table to one first")
+            raise InputError(f"{name} is not a regular file; name a table")
         if size == 0:
-            raise InputError(f"{path} is empty")
+            raise InputError(f"{name} is empty")
 
     @abstractmethod
-    def _read(self, positions: list[int], names: list[str]) -> Iterator[pl.DataFrame]: ...
+    def _read(self, positions: list[int], names: list[str]) -> Iterator[Batch]: ...
 
-    def _find_fault(self) -> None:
-        """Raises an error that places what is wrong with the file, if a slow read can."""
-
-    def _batches(self, positions: list[int], names: list[str]) -> Iterator[pl.DataFrame]:
+    def _batches(self, positions: list[int], names: list[str]) -> Iterator[Batch]:
         is_empty = True
         with self._explaining_failure():
             for batch in self._read(positions, names):
-                if len(batch):
+                if len(batch.table):
                     is_empty = False
                     yield batch
         if is_empty:
@@ -93,13 +130,12 @@ class FileSource(Source):
         try:
             yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            self._find_fault()
             raise InputError(f"cannot read {self.name}: {first_line(error)}") from error
 
 
 class ParquetSource(FileSource):
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, name: str) -> None:
+        super().__init__(path, name)
         self._scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
         with self._explaining_failure():
             self._columns = self._scan.collect_schema().names()
@@ -111,12 +147,18 @@ class ParquetSource(FileSource):
         with self._explaining_failure():
             return int(self._scan.select(pl.len()).collect().item())
 
-    def _read(self, positions: list[int], names: list[str]) -> Iterator[pl.DataFrame]:
-        return stream(self._scan.select(picking(positions, names)))
+    def _read(self, positions: list[int], names: list[str]) -> Iterator[Batch]:
+        first = 1
+        # The one use of polars's unstable streaming interface.
+        scan = self._scan.select(picking(positions, names))
+        for table in scan.collect_batches(chunk_size=BATCH_ROWS):
+            yield self._numbered(table, range(first, first + len(table)))
+            first += len(table)
 
 
 class FrameSource(Source):
     name = "the frame"
+    place = "row {} (counting from 0)"
 
     def __init__(self, frame: Any) -> None:
         self._frame = frame
@@ -127,15 +169,14 @@ class FrameSource(Source):
     def estimated_rows(self) -> int | None:
         return len(self._frame)
 
-    def locate(self, row: int) -> str:
-        return f"row {row} (counting from 0)"
-
-    def _batches(self, positions: list[int], names: list[str]) -> Iterator[pl.DataFrame]:
+    def _batches(self, positions: list[int], names: list[str]) -> Iterator[Batch]:
         if isinstance(self._frame, pl.DataFrame):
-            yield self._frame.select(picking(positions, names))
+            table = self._frame.select(picking(positions, names))
         else:
             columns = [_from_pandas(self._frame.iloc[:, position]) for position in positions]
-            yield pl.DataFrame(dict(zip(names, columns, strict=True)))
+            table = pl.DataFrame(dict(zip(names, columns, strict=True)))
+        for first in range(0, len(table) or 1, BATCH_ROWS):
+            yield self._numbered(table.slice(first, BATCH_ROWS), range(first, len(table)))
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -176,11 +217,6 @@ def fold(name: str) -> str:
 
 def picking(positions: list[int], names: list[str]) -> list[pl.Expr]:
     return [pl.nth(position).alias(name) for position, name in zip(positions, names, strict=True)]
-
-
-def stream(scan: pl.LazyFrame) -> Iterator[pl.DataFrame]:
-    """The one use of polars's unstable streaming interface."""
-    return scan.collect_batches(chunk_size=BATCH_ROWS)
 
 
 def first_line(error: BaseException) -> str:

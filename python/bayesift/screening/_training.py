@@ -1,16 +1,15 @@
 """Fitting and calibrating a screener's model, with figures from held-out folds."""
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
 from bayesift._errors import InputError, warn
 from bayesift._layout import Bins
 from bayesift._scorer import Scorer
+from bayesift._types import Floats, Indices, Mask
 from bayesift.classifiers._naive_bayes import NaiveBayes
 from bayesift.screening._calibration import fit_calibration
-from bayesift.screening._results import Evaluation, evaluate
 from bayesift.screening._spec import Spec
 from bayesift.screening._training_data import TrainingData
 
@@ -18,9 +17,10 @@ FOLDS = 5
 FEW_ACCOUNTS = 20
 
 
-def train(data: TrainingData, spec: Spec) -> tuple[Scorer, Evaluation]:
+def train(data: TrainingData, spec: Spec) -> tuple[Scorer, Floats]:
+    """The scorer, and each account's log-odds from a model that had not seen it."""
     features, is_fake = data.features, data.is_fake
-    folds = _folds(is_fake, data.first_rows)
+    folds = _folds(is_fake)
     # Left to itself, the model takes a number with two values for a pair of categories.
     layouts: dict[str, str | Bins] = {
         values.name: "binned"
@@ -41,32 +41,25 @@ def train(data: TrainingData, spec: Spec) -> tuple[Scorer, Evaluation]:
         )
     scorer = model.fit(features, is_fake)._scorer
     if not spec.calibrate:
-        return scorer, evaluate(scores, is_fake)
+        return scorer, scores
 
     # A fold's figures must not rest on a calibration that has seen its labels.
     calibrated = np.empty_like(scores)
     for kept, held in folds:
         slope, intercept = fit_calibration(scores[kept], is_fake[kept])
         calibrated[held] = slope * scores[held] + intercept
-    return scorer.rescaled(*fit_calibration(scores, is_fake)), evaluate(calibrated, is_fake)
+    return scorer.rescaled(*fit_calibration(scores, is_fake)), calibrated
 
 
-def _folds(
-    is_fake: NDArray[np.bool_], first_rows: NDArray[np.int64]
-) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    """The rows kept and the rows held out. Accounts are dealt out, and their rows follow them."""
-    accounts = np.unique(first_rows)
-    labels = is_fake[accounts]
-    _check_class_sizes(int(labels.sum()), int((~labels).sum()), len(is_fake))
-    splitter = StratifiedKFold(min(FOLDS, *np.bincount(labels)), shuffle=True, random_state=0)
-    masks = (np.isin(first_rows, accounts[held]) for _, held in splitter.split(labels, labels))
-    return [(np.flatnonzero(~is_held), np.flatnonzero(is_held)) for is_held in masks]
+def _folds(is_fake: Mask) -> list[tuple[Indices, Indices]]:
+    """The rows kept and the rows held out."""
+    _check_class_sizes(int(is_fake.sum()), int((~is_fake).sum()))
+    splitter = StratifiedKFold(min(FOLDS, *np.bincount(is_fake)), shuffle=True, random_state=0)
+    return list(splitter.split(is_fake, is_fake))
 
 
-def _check_class_sizes(fakes: int, reals: int, rows: int) -> None:
+def _check_class_sizes(fakes: int, reals: int) -> None:
     counts = f"the training data has {fakes:,} fake and {reals:,} real accounts"
-    if fakes + reals < rows:
-        counts += ", counting each id once"
     if min(fakes, reals) < 2:
         raise InputError(f"{counts}; holding some out needs at least 2 of each")
     if min(fakes, reals) < FEW_ACCOUNTS:

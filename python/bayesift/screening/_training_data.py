@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from bayesift._errors import InputError, quoted
 from bayesift._table import check_distinct
+from bayesift._types import Mask
 from bayesift.screening._cells import BadCell
 from bayesift.screening._inference import (
     LOOKS_LIKE_ID,
@@ -18,32 +19,39 @@ from bayesift.screening._inference import (
     why_constant,
     why_unusable,
 )
+from bayesift.screening._notation import Notation
 from bayesift.screening._planning import (
     Plan,
     columns_needed,
     plan_every_column,
     plan_stated_features,
 )
-from bayesift.screening._preparation import AGE_SUFFIX, Preparation, placing_errors
-from bayesift.screening._repeats import first_rows, warn_of_repeats
-from bayesift.screening._sources import Source, fold
+from bayesift.screening._preparation import AGE_SUFFIX, Preparation
+from bayesift.screening._reading import Reading
+from bayesift.screening._rejects import Rejects
+from bayesift.screening._repeats import last_rows, warn_of_repeats
+from bayesift.screening._sources import Batch, Source, fold
 from bayesift.screening._spec import Spec
 from bayesift.screening._verdicts import Verdicts
 
 
 @dataclass(frozen=True)
 class TrainingData:
+    """A row for each account."""
+
     preparation: Preparation
     verdicts: Verdicts
     left_out: dict[str, str]
     inputs: pl.DataFrame
     features: pl.DataFrame
-    is_fake: NDArray[np.bool_]
-    # For each row, the index of the first row of the same account.
-    first_rows: NDArray[np.int64]
+    is_fake: Mask
+    # Rows that gave way to a later one with the same id.
+    superseded: int
 
 
-def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> TrainingData:
+def prepare(
+    sources: Sequence[Source], spec: Spec, as_of: date | None, reading: Reading, rejects: Rejects
+) -> TrainingData:
     """The first source decides which columns there are."""
     first = sources[0]
     header = first.columns()
@@ -64,23 +72,30 @@ def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> Traini
 
     _check_names([spec.label, *names, *(spec.features or ())])
 
-    tables = _read_tables(sources, roles, names)
-    columns = {name: _joined(tables, name) for name in names}
-    with first.blamed():
-        verdicts = Verdicts.learn(_joined(tables, spec.label), spec.positive)
-    if spec.features is None:
-        plan = plan_every_column(columns, as_of)
-        if "" in header:
-            plan.left_out[f"column {header.index('') + 1}"] = "it has no name"
-    else:
-        plan = plan_stated_features(spec.features, needed, columns, as_of)
+    batches = _read_batches(sources, roles, names, rejects)
+    # A bad row can sway what its columns are taken for, so they are judged again without it.
+    rejected = -1
+    while rejected < rejects.count:
+        rejected = rejects.count
+        rejects.check_some_remain(sum(len(batch.table) for batch in batches))
+        columns = {name: _joined(batches, name) for name in names}
+        with first.blamed():
+            verdicts = Verdicts.learn(_joined(batches, spec.label), spec.positive)
+        if spec.features is None:
+            plan = plan_every_column(columns, as_of)
+            if "" in header:
+                plan.left_out[f"column {header.index('') + 1}"] = "it has no name"
+        else:
+            plan = plan_stated_features(spec.features, needed, columns, as_of)
+        batches, inputs, is_fake = _read_cells(
+            batches, plan.preparation(as_of), verdicts, reading, rejects
+        )
 
-    labels, parts = [], []
-    for source, table in zip(sources, tables, strict=True):
-        with placing_errors(source):
-            labels.append(verdicts.read(table))
-            parts.append(_read_inputs(plan.preparation(as_of), table))
-    inputs = pl.concat(parts)
+    rows = len(is_fake)
+    if spec.id is not None:
+        latest = last_rows([batch.table[spec.id] for batch in batches])
+        if len(latest) < rows and plan.inputs:
+            inputs, is_fake = inputs[latest], is_fake[latest]
     features = plan.preparation(as_of).derive(inputs, as_of)
     _leave_out_unusable(plan, features, is_stated=spec.features is not None)
     if spec.id is None:
@@ -93,35 +108,57 @@ def prepare(sources: Sequence[Source], spec: Spec, as_of: date | None) -> Traini
         plan.left_out,
         inputs[list(plan.inputs)],
         features[list(plan.features)],
-        np.concatenate(labels),
-        np.arange(len(inputs))
-        if spec.id is None
-        else first_rows([table[spec.id] for table in tables]),
+        is_fake,
+        superseded=rows - len(is_fake),
     )
 
 
-def _read_tables(
-    sources: Sequence[Source], roles: Sequence[str], names: Sequence[str]
-) -> list[pl.DataFrame]:
-    wanted = [*roles, *names]
-    first = pl.concat(sources[0].batches(wanted))
-    if len(sources) == 1:
-        return [first]
-    flags = [
-        name for name in names if is_plain(first[name]) and infer_reader(first[name]) == "flag"
-    ]
-    for source in sources[1:]:
-        source.allow_absent(flags)
-    return [first, *(pl.concat(source.batches(wanted)) for source in sources[1:])]
+def _read_batches(
+    sources: Sequence[Source], roles: Sequence[str], names: Sequence[str], rejects: Rejects
+) -> list[Batch]:
+    def read(source: Source) -> list[Batch]:
+        return [rejects.sift(batch, len)[0] for batch in source.batches([*roles, *names])]
+
+    batches = read(sources[0])
+    if len(sources) > 1:
+        columns = (_joined(batches, name) for name in names)
+        flags = [one.name for one in columns if is_plain(one) and infer_reader(one) == "flag"]
+        for source in sources[1:]:
+            source.allow_absent(flags)
+            batches += read(source)
+    return batches
 
 
-def _read_inputs(preparation: Preparation, table: pl.DataFrame) -> pl.DataFrame:
-    try:
-        return preparation.read(table)
-    except BadCell as error:
-        if preparation.inputs[error.column] == "number":
-            error.args = (f'{error}; if these are names, say kind = "categorical" in a spec',)
-        raise
+def _read_cells(
+    batches: Sequence[Batch],
+    preparation: Preparation,
+    verdicts: Verdicts,
+    reading: Reading,
+    rejects: Rejects,
+) -> tuple[list[Batch], pl.DataFrame, Mask]:
+    """The batches without their bad rows, and the inputs and labels of the rest."""
+
+    def read(notation: Notation, table: pl.DataFrame) -> tuple[pl.DataFrame, Mask]:
+        labels = verdicts.read(table)
+        try:
+            return preparation.read(notation.standardise(table)), labels
+        except BadCell as error:
+            if preparation.inputs[error.column] != "number":
+                raise
+            complaint = error.complaint
+            hint = '; if these are names, say kind = "categorical" in a spec'
+            error.complaint = lambda value: complaint(value) + hint
+            raise
+
+    notations: dict[Source, Notation] = {}
+    sifted = []
+    for batch in batches:
+        if batch.source not in notations:
+            notations[batch.source] = Notation.settle(batch, preparation.inputs, reading)
+        sifted.append(rejects.sift(batch, partial(read, notations[batch.source])))
+    kept, cells = zip(*sifted, strict=True)
+    inputs, labels = zip(*cells, strict=True)
+    return list(kept), pl.concat(inputs), np.concatenate(labels)
 
 
 def _check_names(names: Sequence[str]) -> None:
@@ -130,8 +167,8 @@ def _check_names(names: Sequence[str]) -> None:
             raise InputError(f"polars takes the name {quoted(name)} for a pattern; rename it")
 
 
-def _joined(tables: Sequence[pl.DataFrame], name: str) -> pl.Series:
-    parts = [table[name] for table in tables]
+def _joined(batches: Sequence[Batch], name: str) -> pl.Series:
+    parts = [batch.table[name] for batch in batches]
     if len({part.dtype for part in parts}) > 1:
         if odd := [part for part in parts if not is_plain(part)]:
             return odd[0]

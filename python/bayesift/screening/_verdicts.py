@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bayesift._errors import InputError, listing, quoted
 from bayesift._types import Json
-from bayesift.screening._cells import READERS, BadCell, as_text
+from bayesift.screening._cells import READERS, as_text, refuse
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,11 @@ class Verdicts:
         """Whether each account is fake."""
         labels = batch[self.column]
         values = _normalised(labels)
-        is_known = values.is_in([self.positive, self.negative]).fill_null(False)
-        if not is_known.all():
-            row = (~is_known).arg_true()[0]
-            if values[row] is None:
-                raise BadCell(self.column, row, "", "is blank; every account here needs a label")
-            choices = f"{self.positive!r} nor {self.negative!r}"
-            expected = "yes nor no (1 or 0)" if self.positive in ("true", "false") else choices
-            raise BadCell(self.column, row, labels[row], f"is neither {expected}")
+        refuse(labels, values.is_null(), lambda _: "is blank; every account here needs a label")
+        choices = f"{self.positive!r} nor {self.negative!r}"
+        expected = "yes nor no (1 or 0)" if self.positive in ("true", "false") else choices
+        is_known = values.is_in([self.positive, self.negative])
+        refuse(labels, ~is_known, lambda _: f"is neither {expected}")
         return (values == self.positive).to_numpy()
 
     def to_json(self) -> Json:

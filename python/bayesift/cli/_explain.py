@@ -1,0 +1,80 @@
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from bayesift.cli._arguments import (
+    AsOf,
+    Data,
+    DateOrder,
+    Decimal,
+    Encoding,
+    Model,
+    Sheet,
+    note_assumed_date,
+    open_screener,
+    reading_of,
+)
+from bayesift.cli._columns import aligned
+from bayesift.screening._wording import printable
+
+if TYPE_CHECKING:
+    from bayesift.screening._results import Breakdown
+
+WATERFALL_WIDTH = 20
+
+
+def explain(
+    model: Model,
+    data: Data,
+    id: Annotated[
+        str, Option(metavar="VALUE", help="The account's id, or its row number if there are none.")
+    ],
+    as_of: AsOf = None,
+    encoding: Encoding = None,
+    decimal: Decimal = None,
+    date_order: DateOrder = None,
+    sheet: Sheet = None,
+) -> None:
+    """Show one account's score term by term, with the training accounts behind each."""
+    screener, reading = open_screener(model), reading_of(encoding, decimal, date_order, sheet)
+    score = screener.explain(data, id=id, as_of=as_of, **reading)
+    note_assumed_date(screener, as_of)
+    verdict = "flagged" if score.flagged else "not flagged"
+    print(
+        printable(f"Account {id} is {verdict}: its probability is {score.probability:.4g},"),
+        f"and the threshold {screener.decision.threshold:.4g}.\n",
+    )
+    trained = screener.held_out
+    print(*_waterfall(score, trained.fakes, trained.rows - trained.fakes), sep="\n")
+    print(
+        "\nA positive term points to fake. Fakes and reals count training accounts like this one."
+    )
+
+
+def _waterfall(score: "Breakdown", fakes: int, reals: int) -> list[str]:
+    steps = [("baseline", "", score.baseline, fakes, reals)] + [
+        (term.condition, _spelt(term.value), term.contribution, term.fakes, term.reals)
+        for term in score.terms
+    ]
+    totals = list(accumulate((step[2] for step in steps), initial=0.0))
+    low, span = min(totals), max(totals) - min(totals) or 1.0
+
+    def bar(start: float, end: float, mark: str) -> str:
+        left, right = sorted(round((at - low) / span * WATERFALL_WIDTH) for at in (start, end))
+        return " " * left + (mark * (right - left) or ".")
+
+    rows = [["", "value", "fakes", "reals", "term", "sum", ""]]
+    for (name, value, term, *counts), (start, end) in zip(steps, pairwise(totals), strict=True):
+        drawn = bar(start, end, "+" if term > 0 else "-")
+        rows.append(
+            [name, value, *map("{:,}".format, counts), f"{term:+.2f}", f"{end:+.2f}", drawn]
+        )
+    rows.append(["log-odds", "", "", "", "", f"{score.log_odds:+.2f}", bar(0, totals[-1], "=")])
+    return aligned(rows, "<>>>>><")
+
+
+def _spelt(value: float | str | None) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    return "" if value is None else value if len(value) <= 20 else f"{value[:17]}..."

@@ -1,0 +1,173 @@
+"""CSV. Every cell is read as text, so that `007` stays `007`."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+import polars as pl
+
+from bayesift._errors import InputError
+from bayesift.screening._headers import (
+    ROWS_TO_SEARCH,
+    TOTALS,
+    find_header,
+    is_totals_row,
+    warn_of_rows_above,
+)
+from bayesift.screening._sources import Origin, picking
+from bayesift.screening._text_sources import Parsed, TextSource
+
+SEPARATORS = ",;\t|"
+# How far a quoted cell may run past the end of a chunk.
+LINES_IN_A_CELL = 10_000
+
+
+class _Record(NamedTuple):
+    # Counting from 0.
+    line: int
+    text: str
+    cells: list[str]
+    fault: str | None = None
+
+
+class CsvSource(TextSource):
+    def __init__(
+        self, path: Path, name: str, encoding: str | None, expected: Sequence[str]
+    ) -> None:
+        super().__init__(path, name, encoding)
+        with self._open() as file:
+            lines = list(islice(file, ROWS_TO_SEARCH))
+        if not "".join(lines).strip():
+            raise InputError(f"{name} is empty")
+        # Excel's way to state the separator.
+        stated = re.fullmatch(r'"?sep=([^"\w])"?', lines[0].rstrip(" \n"), re.IGNORECASE)
+        lines[0] = "\n" if stated else lines[0]
+        splits = {
+            separator: list(_split(lines, separator, skips_spaces=True))
+            for separator in (stated[1] if stated and stated[1].isascii() else SEPARATORS)
+        }
+        cells = {key: [record.cells for record in records] for key, records in splits.items()}
+        headers = {separator: find_header(rows, expected) for separator, rows in cells.items()}
+        self._separator = max(headers, key=lambda separator: headers[separator][:2])
+        header = headers[self._separator]
+        warn_of_rows_above(name, cells[self._separator], header)
+        record = splits[self._separator][header.row]
+        self._columns = header.names
+        self._lines_above = record.line + record.text.count("\n") + 1
+        self._is_padded = record.text.count(f"{self._separator} ") >= max(1, header.filled - 1)
+        self.may_group_by_points = self._separator != ","
+
+    def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
+        return self._columns
+
+    def _next_chunk(self, file: TextIO) -> str:
+        text = super()._next_chunk(file)
+        if '"' not in text:
+            return text
+        lines, quotes = [text], text.count('"')
+        while quotes % 2 and len(lines) < LINES_IN_A_CELL and (line := file.readline()):
+            lines.append(line)
+            quotes += line.count('"')
+        return "".join(lines)
+
+    def _parse(self, text: str, positions: list[int], names: list[str], is_last: bool) -> Parsed:
+        text = text if text.endswith("\n") else f"{text}\n"
+        faults: dict[int, str] = {}
+        if quick := self._parse_quickly(text):
+            table, lines = quick
+        else:
+            records, lines = self._accounts(text), text.count("\n")
+            faults = {row: record.fault for row, record in enumerate(records) if record.fault}
+            blanks = [None] * len(self._columns)
+            rows = [blanks if record.fault else record.cells for record in records]
+            table = pl.DataFrame(rows, self._schema(), orient="row")
+            table = table.select(pl.all().replace("", None))
+        if is_last and len(table) and is_totals_row(table.row(-1)):
+            faults[len(table) - 1] = TOTALS
+        table = table.select(picking(positions, names))
+        if self._is_padded:
+            table = pl.DataFrame([column.str.strip_chars_start(" ") for column in table])
+
+        def origins() -> list[Origin]:
+            return [Origin(record.line, record.text) for record in self._accounts(text)]
+
+        return Parsed(table, lines, origins, faults)
+
+    def _schema(self) -> dict[str, type[pl.String]]:
+        return {f"c{position}": pl.String for position in range(len(self._columns))}
+
+    def _parse_quickly(self, text: str) -> tuple[pl.DataFrame, int] | None:
+        """The accounts and the number of lines, unless a row may be flawed."""
+        has_quotes, schema = '"' in text, self._schema()
+        if has_quotes and self._has_space_before_quotes(text):
+            return None
+        # With a header of our own, no row sets the width or is mistaken for compressed data.
+        content = f"{self._separator.join(schema)}\n{text}".encode()
+        with suppress(pl.exceptions.PolarsError):
+            # Selecting columns here would hide rows that have too many cells.
+            table = pl.read_csv(content, separator=self._separator, schema=schema)
+            lines = content.count(b"\n") - 1 if has_quotes else len(table)
+            accounts = _without_blank_rows(table)
+            # polars pads a short row with blanks, and may lose its place at a lone quotation mark.
+            is_plain = lines == len(table) and not accounts.to_series(-1).has_nulls()
+            if is_plain or self._is_well_formed(text):
+                return accounts, lines
+        return None
+
+    def _has_space_before_quotes(self, text: str) -> bool:
+        return self._is_padded or f'{self._separator} "' in text.replace(' ""', "")
+
+    def _is_well_formed(self, text: str) -> bool:
+        mark = f"\\x{ord(self._separator):02x}"
+        cell = f'(?:"(?:[^"]|"")*"|[^"{mark}\\n]*)'
+        row = f"{cell}(?:{mark}{cell}){{{len(self._columns) - 1}}}"
+        return bool(pl.Series([text]).str.contains(f"^(?:(?:{row}| *)\\n)*$")[0])
+
+    def _accounts(self, text: str) -> list[_Record]:
+        width, accounts = len(self._columns), []
+        skips_spaces = self._has_space_before_quotes(text)
+        for record in _split(io.StringIO(text).readlines(), self._separator, skips_spaces):
+            cells, fault = record.cells or [""], record.fault
+            if not fault and width > 1 and not "".join(cells).strip():
+                continue
+            if not fault and len(cells) != width:
+                fault = (
+                    f"there are {len(cells)} cells, but the header has {width}; every row must be "
+                    f"as wide, with quotes around a cell that holds {self._separator!r}"
+                )
+            accounts.append(_Record(record.line, record.text, cells, fault))
+        return accounts
+
+
+def _split(lines: list[str], separator: str, skips_spaces: bool) -> Iterator[_Record]:
+    """After a line that cannot be split, it starts afresh on the next."""
+    line = 0
+    while line < len(lines):
+        start, rest = line, map(lines.__getitem__, range(line, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=skips_spaces, strict=True)
+        try:
+            for cells in reader:
+                end = start + reader.line_num
+                yield _Record(line, "".join(lines[line:end]).removesuffix("\n"), cells)
+                line = end
+        except csv.Error as error:
+            fault = (
+                f"a quotation mark is left open or out of place ({error}); within quotes, double "
+                'the mark, as in "5"" disk"'
+            )
+            yield _Record(line, lines[line].removesuffix("\n"), [], fault)
+            line += 1
+
+
+def _without_blank_rows(table: pl.DataFrame) -> pl.DataFrame:
+    """A blank line in a table of one column is a blank cell."""
+    is_filled = pl.all().str.strip_chars().fill_null("") != ""
+    for edge in (table.to_series(-1), table.to_series(0)):
+        if table.width == 1 or edge.to_frame().select(is_filled.all()).item():
+            return table
+    return table.filter(pl.any_horizontal(is_filled))

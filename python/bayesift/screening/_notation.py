@@ -1,0 +1,114 @@
+"""How a table writes numbers and dates, and rewriting them the standard way.
+
+The user states the notation, or cells of the first batch that can be read one way only settle it
+for the whole table. A cell that stays ambiguous is left for its reader to refuse.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from bayesift.screening._cells import READERS, SLASHED_DATE, refuse
+from bayesift.screening._reading import Reading
+from bayesift.screening._sources import Batch
+
+# A table with nothing unusual in this many rows is taken to be standard, and costs nothing more.
+ROWS_TO_GLANCE = 5_000
+
+_NUMBER_READERS = ("number", "zero_one", "flag")
+# Separators of thousands that cannot be a decimal mark.
+_SPACES = " '\u2019\u00a0\u202f"
+
+
+def _number(mark: str, separators: str) -> str:
+    whole = rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{separators}][0-9]{{3}})+)"
+    return rf"^\s*[-+]?{whole}(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9]+)?\s*$"
+
+
+# For each decimal mark, the mark and what may separate thousands.
+_MARKS = {"point": (".", "," + _SPACES), "comma": (",", "." + _SPACES), None: (".", _SPACES)}
+
+
+@dataclass(frozen=True)
+class Notation:
+    # The text columns to rewrite, which a standard table has none of.
+    numbers: tuple[str, ...]
+    dates: tuple[str, ...]
+    decimal: str | None
+    date_order: str | None
+    # Whether, with no decimal mark settled, 1.234 could be a whole number.
+    doubts_points: bool
+
+    @classmethod
+    def settle(cls, first: Batch, readers: Mapping[str, str], reading: Reading) -> Self:
+        table, may_group_by_points = first.table, first.source.may_group_by_points
+        texts = {name: kind for name, kind in readers.items() if table[name].dtype == pl.String}
+        numbers = tuple(name for name, kind in texts.items() if kind in _NUMBER_READERS)
+        dates = tuple(name for name, kind in texts.items() if kind == "date")
+        decimal: str | None = reading.get("decimal")
+        order: str | None = reading.get("date_order")
+        glance, doubts_points = table.head(ROWS_TO_GLANCE), False
+        if decimal is None:
+            unusual = rf"[0-9][,{_SPACES}][0-9]" + (r"|\." if may_group_by_points else "")
+            if _cells(glance, numbers).str.contains(unusual).any():
+                decimal, doubts_points = _decimal_mark(_cells(table, numbers), may_group_by_points)
+            is_spaced = _cells(glance, numbers).str.contains(rf"[0-9][{_SPACES}][0-9]").any()
+            numbers = numbers if decimal or doubts_points or is_spaced else ()
+        if order is None and _cells(glance, dates).str.contains(SLASHED_DATE).any():
+            order = _date_order(_cells(table, dates))
+        return cls(numbers, dates if order else (), decimal, order, doubts_points)
+
+    def standardise(self, table: pl.DataFrame) -> pl.DataFrame:
+        if not (self.numbers or self.dates):
+            return table
+        return table.with_columns(
+            *(self._standard_numbers(table[name]) for name in self.numbers),
+            *(self._standard_dates(table[name]) for name in self.dates),
+        )
+
+    def _standard_numbers(self, text: pl.Series) -> pl.Series:
+        mark, separators = _MARKS[self.decimal]
+        fits = text.str.contains(_number(mark, separators)).fill_null(False)
+        # These would otherwise be read with a decimal point.
+        if self.decimal == "comma":
+            refuse(text, ~fits & text.str.contains(r"\.[0-9]"), READERS["number"].complaint)
+        elif self.doubts_points:
+            refuse(text, _are_ambiguous(text), READERS["number"].complaint)
+        standard = text.str.replace_many({**dict.fromkeys(separators, ""), mark: "."})
+        return standard.zip_with(fits, text)
+
+    def _standard_dates(self, text: pl.Series) -> pl.Series:
+        iso = "${3}-${2}-${1}" if self.date_order == "dmy" else "${3}-${1}-${2}"
+        return text.str.replace(SLASHED_DATE, iso)
+
+
+def _cells(table: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:
+    return pl.concat([pl.Series(dtype=pl.String), *(table[name] for name in names)]).drop_nulls()
+
+
+def _are_ambiguous(text: pl.Series) -> pl.Series:
+    return text.str.contains(r"^\s*[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*$")
+
+
+def _decimal_mark(cells: pl.Series, may_group_by_points: bool) -> tuple[str | None, bool]:
+    """The mark, if commas show which it is; and whether numbers like 1.234 remain in doubt."""
+    marked = cells.filter(cells.str.contains("[.,]"))
+    as_point, as_comma = (marked.str.contains(_number(*_MARKS[key])) for key in ("point", "comma"))
+    has_comma = marked.str.contains(",", literal=True)
+    for_point, for_comma = as_point & ~as_comma, as_comma & ~as_point
+    if not may_group_by_points:
+        for_point |= as_point & ~has_comma
+    if for_comma.sum() > for_point.sum() and (may_group_by_points or not for_point.any()):
+        return "comma", False
+    # 0.5 elsewhere does not show that 1,234 is a whole number: it may have been typed by hand.
+    if (for_point & has_comma).any() and not for_comma.any():
+        return "point", False
+    return None, not for_point.any() and (as_point & ~has_comma).any()
+
+
+def _date_order(cells: pl.Series) -> str | None:
+    parts = cells.str.extract_groups(SLASHED_DATE).struct.unnest().cast(pl.Int16, strict=False)
+    day_first, month_first = ((parts.to_series(at) > 12).any() for at in (0, 1))
+    return None if day_first == month_first else "dmy" if day_first else "mdy"

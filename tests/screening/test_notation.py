@@ -1,0 +1,115 @@
+"""Numbers and dates as different countries write them."""
+
+import re
+
+import polars as pl
+import pytest
+
+import bayesift as bs
+from bayesift.screening._formats import open_sources
+from bayesift.screening._notation import Notation
+from bayesift.screening._preparation import Preparation
+from bayesift.screening._rejects import Rejects
+from bayesift.screening._simulation import AS_OF
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(cells, kind, separator=",", **reading):
+        path = tmp_path / "in.csv"
+        pl.DataFrame({"x": cells, "y": 0}).write_csv(path, separator=separator)
+        (batch,) = open_sources(path, ["x"], reading)[0].batches(["x"])
+        notation = Notation.settle(batch, {"x": kind}, reading)
+        preparation = Preparation({"x": kind}, {}, None)
+        _, inputs = Rejects().sift(batch, lambda raw: preparation.read(notation.standardise(raw)))
+        return inputs["x"].to_list()
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "decimal", "expected"),
+    [
+        (["0,5", "1,234", "-2,5e3", "n/a"], ";", None, [0.5, 1.234, -2500, None]),
+        (["1.234,5", "1.234", "7"], ";", None, [1234.5, 1234, 7]),
+        (["1.234.567", "1.234"], "\t", None, [1234567, 1234]),
+        (["1\u00a0234,5", "12"], ";", None, [1234.5, 12]),
+        (["1 234", "1'234.5"], ",", None, [1234, 1234.5]),
+        (["1,234.5", "1,234"], ",", None, [1234.5, 1234]),
+        (["1.234", "0.5"], ";", None, [1.234, 0.5]),
+        (["1.234", "12"], ",", None, [1.234, 12]),
+        (["1,234", "12"], ",", "point", [1234, 12]),
+        (["1,234", "12"], ",", "comma", [1.234, 12]),
+        (["1.234", "12"], ";", "point", [1.234, 12]),
+        (["1.234", "12"], ";", "comma", [1234, 12]),
+    ],
+)
+def test_a_decimal_mark_is_settled_by_the_file_or_the_user(
+    read, cells, separator, decimal, expected
+):
+    assert read(cells, "number", separator, decimal=decimal) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "decimal"),
+    [
+        (["12", "1,234"], ",", None),
+        (["0.5", "1,234"], ",", None),
+        (["12", "1.234"], ";", None),
+        (["1.234", "0,5"], ",", None),
+        (["0.5", "0,5", "0.7"], ";", None),
+        (["0,5", "0.5", "0,7"], ";", None),
+        (["1,234", "12,34"], ",", "point"),
+        (["0,5", "0.5"], ",", "comma"),
+    ],
+)
+def test_a_number_in_doubt_is_refused(read, cells, separator, decimal):
+    with pytest.raises(bs.InputError, match=f"line 3, column 'x': '{cells[1]}' .*--decimal"):
+        read(cells, "number", separator, decimal=decimal)
+
+
+@pytest.mark.parametrize(
+    ("cells", "order"),
+    [
+        (["03/04/2026", "25/04/2026"], None),
+        (["4/3/2026 1:05 PM", "4/25/2026"], None),
+        (["03.04.2026", "25.04.2026"], None),
+        (["03-04-2026", "2026-04-25"], "dmy"),
+        (["04/03/2026"], "mdy"),
+    ],
+)
+def test_the_order_of_a_date_is_settled_by_the_file_or_the_user(read, cells, order):
+    assert str(read(cells, "date", date_order=order)[0]) == "2026-04-03"
+
+
+@pytest.mark.parametrize(
+    ("cells", "order", "remedy"),
+    [
+        (["03/04/2026"], None, "--date-order"),
+        (["25/04/2026", "04/25/2026"], None, "--date-order"),
+        (["25/04/2026"], "mdy", "--date-order"),
+        (["25/04/26"], "dmy", "four digits"),
+        (["46115"], None, "format the column as dates"),
+    ],
+)
+def test_a_date_in_doubt_is_refused(read, cells, order, remedy):
+    with pytest.raises(bs.InputError, match=f"line 2, .*'{re.escape(cells[0])}' .*{remedy}"):
+        read(cells, "date", date_order=order)
+
+
+def test_each_table_has_its_own_notation(simulated, tmp_path):
+    trained, accounts = simulated[0], simulated[1][:400]
+    paths = tmp_path / "german.csv", tmp_path / "american.csv"
+    floats = accounts.with_columns(pl.col("followers_count").cast(float))
+    floats.write_csv(paths[0], separator=";", decimal_comma=True, date_format="%d.%m.%Y")
+    floats.write_csv(paths[1], date_format="%m/%d/%Y")
+    assert trained.score(paths).equals(trained.score([accounts, accounts]))
+    ours, theirs = (
+        bs.Screener.train(one, id="account_id", as_of=AS_OF) for one in (paths, accounts)
+    )
+    assert ours.score(accounts).equals(theirs.score(accounts))
+
+
+def test_a_misspelt_option_is_refused(accounts, screener):
+    with pytest.raises(TypeError, match=r"'decimals'.*did you mean 'decimal'"):
+        screener.score(accounts, decimals="comma")
