@@ -95,6 +95,7 @@ def test_evaluate_gives_json_and_warns_of_training_data(run):
         ("score model.json new.csv -o out --encoding ansi1", "no text encoding called 'ansi1'"),
         ("evaluate model.json new.csv --report model.json", "also an input"),
         ("explain model.json new.csv --id 7", "no row has '7' in column 'account'"),
+        ("score model.json new.csv -o out --summary -", "name a file"),
         ("demo .", "would overwrite train.csv"),
     ],
 )
@@ -137,6 +138,14 @@ def test_train_stores_the_decision(run):
     decision = bs.load("out.json").decision
     assert (decision.base_rate, decision.threshold) == pytest.approx((0.03, 0.1))
     assert f"3.0% of accounts are fake, expect a precision of {decision.precision:.3f}" in out
+    assert "but the base rate is 3.0%" in run("evaluate out.json new.csv")[2]
+
+
+def test_standard_output_is_utf8_whatever_the_locale(run, monkeypatch):
+    checked_accounts().with_columns(pl.col("account") + "é").write_csv("odd.csv")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), encoding="ascii"))
+    assert run("score model.json odd.csv")[0] == 0
+    assert "0007é," in written.getvalue().decode()
 
 
 def test_score_writes_a_queue_with_reasons_and_a_summary(run):

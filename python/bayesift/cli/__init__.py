@@ -1,5 +1,6 @@
 """The `bayesift` command. Results go to standard output, notices to standard error."""
 
+import io
 import os
 import sys
 import warnings
@@ -55,6 +56,9 @@ def _run() -> None:
 
 
 def main() -> None:
+    # Scores carry users' text, which the locale's encoding may lack.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     with warnings.catch_warnings():
         warnings.simplefilter("always", BayesiftWarning)
         warnings.showwarning = lambda message, *_, **__: notice(f"warning: {message}")

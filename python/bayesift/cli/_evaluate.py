@@ -18,6 +18,7 @@ from bayesift.cli._arguments import (
     reading_of,
 )
 from bayesift.cli._output import notice, print_figures
+from bayesift.screening._wording import percent
 
 
 def evaluate(
@@ -42,6 +43,12 @@ def evaluate(
     screener, reading = open_screener(model), reading_of(encoding, decimal, date_order, sheet)
     figures = screener.evaluate(data, as_of=as_of, report=report, rejects=rejects, **reading)
     note_assumed_date(screener, as_of)
+    share, base_rate = figures.fakes / figures.rows, screener._model.policy.base_rate
+    if base_rate is not None and not 2 / 3 < share / base_rate < 3 / 2:
+        notice(
+            f"{percent(share)} of these accounts are fake, but the base rate is "
+            f"{percent(base_rate)}; at that rate, precision, accuracy and log-loss will differ."
+        )
     if report is not None:
         notice(f"Wrote {report}.")
     if as_json:

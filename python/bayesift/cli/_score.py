@@ -64,7 +64,7 @@ def score(
     from bayesift.screening._formats import STANDARD_STREAM, check_outputs
 
     destination = str(output or STANDARD_STREAM)
-    check_outputs([destination, summary, rejects], [model, *data])
+    check_outputs([summary, rejects], [model, *data], scores=destination)
     screener = open_screener(model)
     with ExitStack() as stack:
         # Opened first, so that a summary that cannot be written does not waste the run.

@@ -257,6 +257,8 @@ def parse_dates(text: pl.Series) -> pl.Series:
 
 
 def _to_dates(text: pl.Series, spelling: str) -> pl.Series:
+    # Parsing the standard spelling is quicker than looking it up in polars's cache.
+    dates = text.str.to_date(spelling, strict=False, cache=spelling != DATE_FORMATS[0])
     # polars would read 03-04-26 as a day in the year 3.
-    dates = pl.first().str.to_date(spelling, strict=False)
-    return text.to_frame().select(pl.when(dates.dt.year() >= 1000).then(dates)).to_series()
+    is_early = dates < date(1000, 1, 1)
+    return dates.set(is_early, None) if is_early.any() else dates

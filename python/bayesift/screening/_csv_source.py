@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -14,13 +15,16 @@ import polars as pl
 from bayesift._errors import InputError
 from bayesift.screening._headers import (
     ROWS_TO_SEARCH,
+    RULE,
     TOTALS,
     find_header,
+    is_ruled,
     is_totals_row,
     warn_of_rows_above,
 )
-from bayesift.screening._sources import Origin, picking
-from bayesift.screening._text_sources import Parsed, TextSource
+from bayesift.screening._sources import Batch, Origin, picking
+from bayesift.screening._text_sources import Parsed, TextSource, count_lines
+from bayesift.screening._wording import counted
 
 SEPARATORS = ",;\t|"
 # How far a quoted cell may run past the end of a chunk.
@@ -61,9 +65,16 @@ class CsvSource(TextSource):
         self._lines_above = record.line + record.text.count("\n") + 1
         self._is_padded = record.text.count(f"{self._separator} ") >= max(1, header.filled - 1)
         self.may_group_by_points = self._separator != ","
+        self._has_rule = is_ruled(cells[self._separator], header)
 
     def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
         return self._columns
+
+    def _read(self, positions: list[int], names: list[str]) -> Iterator[Batch]:
+        has_rule = self._has_rule
+        for batch in super()._read(positions, names):
+            yield replace(batch, faults={**batch.faults, 0: RULE}) if has_rule else batch
+            has_rule = False
 
     def _next_chunk(self, file: TextIO) -> str:
         text = super()._next_chunk(file)
@@ -111,7 +122,7 @@ class CsvSource(TextSource):
         with suppress(pl.exceptions.PolarsError):
             # Selecting columns here would hide rows that have too many cells.
             table = pl.read_csv(content, separator=self._separator, schema=schema)
-            lines = content.count(b"\n") - 1 if has_quotes else len(table)
+            lines = count_lines(content) - 1 if has_quotes else len(table)
             accounts = _without_blank_rows(table)
             # polars pads a short row with blanks, and may lose its place at a lone quotation mark.
             is_plain = lines == len(table) and not accounts.to_series(-1).has_nulls()
@@ -137,8 +148,8 @@ class CsvSource(TextSource):
                 continue
             if not fault and len(cells) != width:
                 fault = (
-                    f"there are {len(cells)} cells, but the header has {width}; every row must be "
-                    f"as wide, with quotes around a cell that holds {self._separator!r}"
+                    f"it has {counted(len(cells), 'cell')}, but the header has {width}; every row "
+                    f"must be as wide, with quotes around a cell that holds {self._separator!r}"
                 )
             accounts.append(_Record(record.line, record.text, cells, fault))
         return accounts
@@ -166,8 +177,7 @@ def _split(lines: list[str], separator: str, skips_spaces: bool) -> Iterator[_Re
 
 def _without_blank_rows(table: pl.DataFrame) -> pl.DataFrame:
     """A blank line in a table of one column is a blank cell."""
-    is_filled = pl.all().str.strip_chars().fill_null("") != ""
-    for edge in (table.to_series(-1), table.to_series(0)):
-        if table.width == 1 or edge.to_frame().select(is_filled.all()).item():
-            return table
-    return table.filter(pl.any_horizontal(is_filled))
+    # Such a row begins with nothing, or with a space, which sorts before any visible character.
+    if table.width == 1 or not (table.to_series(0) < "!").fill_null(True).any():
+        return table
+    return table.filter(pl.any_horizontal(pl.all().str.strip_chars().fill_null("") != ""))

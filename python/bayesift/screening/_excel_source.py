@@ -13,9 +13,11 @@ from bayesift._errors import InputError, listing, quoted
 from bayesift._files import reading
 from bayesift.screening._headers import (
     ROWS_TO_SEARCH,
+    RULE,
     TOTALS,
     Header,
     find_header,
+    is_ruled,
     is_totals_row,
     warn_of_rows_above,
 )
@@ -32,6 +34,7 @@ class ExcelSource(FileSource):
             self._book = fastexcel.read_excel(path)
             self._sheet, self._header, top = self._find_table(sheet, expected)
         warn_of_rows_above(name, top.rows(), self._header)
+        self._has_rule = is_ruled(top.rows(), self._header)
 
     def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
         return self._header.names
@@ -88,8 +91,10 @@ class ExcelSource(FileSource):
         rows = is_account.to_series().arg_true()
         accounts = cells[rows]
         batch = self._numbered(accounts.select(picking(positions, names)), (rows + 1).to_list())
-        has_totals = len(rows) and is_totals_row(accounts.row(-1))
-        yield replace(batch, faults={len(rows) - 1: TOTALS}) if has_totals else batch
+        faults = {0: RULE} if self._has_rule else {}
+        if len(rows) and is_totals_row(accounts.row(-1)):
+            faults[len(rows) - 1] = TOTALS
+        yield replace(batch, faults=faults)
 
     @contextmanager
     def _explaining_damage(self) -> Iterator[None]:

@@ -46,11 +46,15 @@ def open_sources(data: Any, expected: Sequence[str], reading: Reading) -> list[S
     return [_open(item, expected, reading) for item in items]
 
 
-def check_outputs(outputs: Iterable[FilePath | None], inputs: Any) -> None:
+def check_outputs(
+    outputs: Iterable[FilePath | None], inputs: Any, *, scores: FilePath | None = None
+) -> None:
     """No output may take the place of an input, or of another output."""
     taken = [Path(item) for item in _items(inputs) if isinstance(item, str | os.PathLike)]
     written: list[Path] = []
-    for path in (Path(name) for name in outputs if name not in (None, STANDARD_STREAM) and name):
+    for path in map(Path, filter(None, [*outputs, None if scores == STANDARD_STREAM else scores])):
+        if str(path) == STANDARD_STREAM:
+            raise InputError("only scores can go to standard output as '-'; name a file")
         if any(path.is_file() and other.is_file() and path.samefile(other) for other in taken):
             raise InputError(f"{path} is also an input; name another file for the output")
         if path.resolve() in written and not path.is_char_device():

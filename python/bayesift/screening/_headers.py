@@ -11,6 +11,8 @@ ROWS_TO_SEARCH = 50
 TOTALS = (
     "this looks like a row of totals; delete it, or if it is an account, move it up from the end"
 )
+RULE = "this looks like a row of units or a rule under the header; delete it"
+_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
 _TOTALS_LABEL = re.compile(r"(?=[A-Z])(?i:((grand|sub) ?)?totals?|sum):?")
 
 
@@ -26,13 +28,15 @@ class Header(NamedTuple):
 
 def find_header(rows: Sequence[Sequence[str | None]], expected: Sequence[str]) -> Header:
     """The first row with the most `expected` names. A title has too few cells to win a tie."""
-    wanted = set(map(fold, expected))
-    candidates = []
+    wanted, widest = set(map(fold, expected)), max(map(_filled, rows), default=0)
+    candidates: list[Header] = []
     for row, cells in enumerate(rows):
         names = [(cell or "").strip() for cell in cells]
-        matches = len(wanted.intersection(map(fold, names)))
-        candidates.append(Header(matches, _filled(names), row, names))
-    widest = max((header.filled for header in candidates), default=0)
+        # An account may have a column's name in a cell, as when its label is the word "fake".
+        is_under_header = any(2 * above.filled > widest for above in candidates)
+        if not (is_under_header and any(map(_NUMBER.fullmatch, names))):
+            matches = len(wanted.intersection(map(fold, names)))
+            candidates.append(Header(matches, _filled(names), row, names))
     return max(
         candidates,
         key=lambda header: (header.matches, 2 * header.filled > widest),
@@ -45,6 +49,12 @@ def warn_of_rows_above(name: str, rows: Sequence[Sequence[str | None]], header: 
     full = sum(_filled(cells) >= max(3, header.filled - 1) for cells in rows[: header.row])
     if full:
         warn(f"{name}: the header is in row {header.row + 1}; skipped {full} full row(s) above it")
+
+
+def is_ruled(rows: Sequence[Sequence[str | None]], header: Header) -> bool:
+    """Whether the row under the header is mere dashes, which would read as an account of blanks."""
+    cells = next((cells for cells in rows[header.row + 1 :] if _filled(cells)), [])
+    return _filled(cells) > 1 and not re.search(r"\w", "".join(filter(None, cells)))
 
 
 def is_totals_row(cells: Sequence[str | None]) -> bool:

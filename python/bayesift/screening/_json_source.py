@@ -9,7 +9,7 @@ import polars as pl
 
 from bayesift._errors import InputError
 from bayesift.screening._sources import Origin, fold, picking
-from bayesift.screening._text_sources import Parsed, TextSource
+from bayesift.screening._text_sources import Parsed, TextSource, count_lines
 
 # A file that begins with this many flawed lines is in another format.
 LINES_TO_GIVE_UP = 100
@@ -61,7 +61,7 @@ class JsonLinesSource(TextSource):
             if all(name.isascii() and name.replace("_", "").isalnum() for name in sought):
                 lines = lines.filter(lines.str.contains(f"(?i){'|'.join(sought)}"))
         # Lines that are the same but for their values have the same keys.
-        shapes = lines.str.extract_all(r'"(?:[^"\\]|\\.)*"\s*:').list.join("")
+        shapes = lines.str.extract_all(r'"(?:[^"\\]|\\.)*"\s*:|[{}]').list.join("")
         records = map(_decoded, lines.filter(shapes.is_first_distinct()))
         return [key for record in records if isinstance(record, dict) for key in record]
 
@@ -84,11 +84,13 @@ class JsonLinesSource(TextSource):
                 pl.read_ndjson(sound.encode(), schema=schema) if lines else pl.DataFrame([], schema)
             )
         table = table.select(picking([table.columns.index(key) for key in keys], names))
-        return Parsed(table, content.count(b"\n"), origins, faults)
+        return Parsed(table, count_lines(content), origins, faults)
 
 
 def _decoded(line: str) -> dict[str, Any] | str:
     """The line's object, or what is wrong with it."""
+    if line.lstrip().startswith("["):
+        return "each line must be one JSON object, not part of an array; save it as JSON Lines"
     try:
         record = json.loads(line, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
@@ -96,7 +98,7 @@ def _decoded(line: str) -> dict[str, Any] | str:
     else:
         if isinstance(record, dict):
             return record
-        cause = "this is an array or a lone value"
+        cause = "this is a lone value"
     return f"each line must be one JSON object ({cause})"
 
 

@@ -197,7 +197,7 @@ class Screener:
 
         The summary has the estimated share of fakes and each feature's drift. Severe drift warns.
         """
-        check_outputs([destination, rejects], source)
+        check_outputs([rejects], source, scores=destination)
         model, tables = self._model, ScoreTables(self._model, reasons, keep, top)
         run, tally = Run(model, source, tables.carried, as_of, reading), Tally.empty(model)
         with setting_aside(rejects) as bad_rows, progress_bar(run.sources, progress) as show:

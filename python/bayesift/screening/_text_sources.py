@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, TextIO
 
+import numpy as np
 import polars as pl
 
 from bayesift._errors import InputError
@@ -29,6 +30,11 @@ CHUNKS_AHEAD = 2
 
 def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
+
+
+def count_lines(content: bytes) -> int:
+    """Quicker than `bytes.count`, and without holding the GIL."""
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
 
 
 @dataclass(frozen=True)
