@@ -177,7 +177,8 @@ def _split(lines: list[str], separator: str, skips_spaces: bool) -> Iterator[_Re
 
 def _without_blank_rows(table: pl.DataFrame) -> pl.DataFrame:
     """A blank line in a table of one column is a blank cell."""
-    # Such a row begins with nothing, or with a space, which sorts before any visible character.
-    if table.width == 1 or not (table.to_series(0) < "!").fill_null(True).any():
+    # Comparing is quicker than stripping, and no kind of space sorts among visible ASCII.
+    first = table.to_series(0)
+    if table.width == 1 or ((first >= "!") & (first < "\x7f")).fill_null(False).all():
         return table
     return table.filter(pl.any_horizontal(pl.all().str.strip_chars().fill_null("") != ""))
