@@ -1,12 +1,12 @@
 """Held-out accuracy on the public tables, beside LightGBM, as means over five folds."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import polars as pl
-from lightgbm import LGBMClassifier
 from sklearn.base import clone
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
@@ -24,8 +24,6 @@ ESTIMATORS = {
     "`NaiveBayes`": bs.NaiveBayes(missing="state"),
     "`NetworkClassifier`": bs.NetworkClassifier(missing="state"),
     "`WeightedBayes`": bs.WeightedBayes(),
-    "LightGBM, defaults": LGBMClassifier(verbose=-1),
-    "LightGBM, 8 leaves, rate 0.05": LGBMClassifier(num_leaves=8, learning_rate=0.05, verbose=-1),
 }
 SCREENERS = {f"`--model {name}`": name for name in ("naive", "tan", "weighted")}
 
@@ -87,6 +85,14 @@ def print_table(
 
 
 if __name__ == "__main__":
-    print_table(ESTIMATORS, ACCOUNTS, ranking)
-    print_table(ESTIMATORS, CLASSIC, accuracy)
+    # Imported here so that the tests, which share the folds, need no LightGBM.
+    from lightgbm import LGBMClassifier
+
+    peer = partial(LGBMClassifier, verbose=-1, n_jobs=1)
+    estimators = ESTIMATORS | {
+        "LightGBM, defaults": peer(),
+        "LightGBM, 8 leaves, rate 0.05": peer(num_leaves=8, learning_rate=0.05),
+    }
+    print_table(estimators, ACCOUNTS, ranking)
+    print_table(estimators, CLASSIC, accuracy)
     print_table(SCREENERS, ACCOUNTS, screening)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 ROWS, COLUMNS = 1_000_000, 32
-PUBLIC = Path(os.environ.get("BAYESIFT_DATA", "../shared/data"))
+PUBLIC = Path(os.environ.get("BAYESIFT_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
 def gaussian_classes(

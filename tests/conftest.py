@@ -1,10 +1,8 @@
-import os
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck, settings
 
 import bayesift as bs
+from benches.data import PUBLIC
 
 settings.register_profile(
     "seeded",
@@ -22,11 +20,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def real_data():
-    default = Path(__file__).parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("BAYESIFT_DATA", default))
-    if not folder.is_dir():
-        pytest.skip(f"the real data is not in {folder}; set BAYESIFT_DATA")
-    return folder
+    if not PUBLIC.is_dir():
+        pytest.skip(f"the real data is not in {PUBLIC}; set BAYESIFT_DATA")
+    return PUBLIC
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayesift as bs
+from bayesift.screening._simulation import AS_OF, simulate_accounts
 from tests.accounts import resampled
 
 
@@ -47,12 +48,18 @@ def test_held_out_figures_follow_the_threshold(screener):
     assert strict.precision > screener.held_out.precision
 
 
-@pytest.mark.parametrize("rate", [0.03, 0.3])
-def test_a_minimum_precision_holds_on_new_accounts_without_much_to_spare(simulated, rate):
-    trained, accounts = simulated
-    decided = trained.with_decision(base_rate=rate, min_precision=0.7)
-    figures = decided.evaluate(resampled(accounts, rate, 20_000, np.random.default_rng(0)))
-    assert 0.7 <= figures.precision < 0.9
+def test_a_minimum_precision_holds_on_new_accounts_without_much_to_spare():
+    accounts, precisions = simulate_accounts(200_000, seed=99), []
+    is_fake = accounts["fake"].to_numpy() == 1
+    for seed, rate in enumerate([0.03, 0.3] * 4):
+        trained = bs.Screener.train(simulate_accounts(4000, seed), as_of=AS_OF)
+        decided = trained.with_decision(base_rate=rate, min_precision=0.7)
+        flags = decided.score(accounts)["flagged"].to_numpy()
+        caught, false_alarms = rate * flags[is_fake].mean(), (1 - rate) * flags[~is_fake].mean()
+        precisions.append(caught / (caught + false_alarms))
+    # At 95% confidence, more than one miss in eight would be a surprise.
+    assert sorted(precisions)[1] >= 0.7
+    assert max(precisions) < 0.9
     later = trained.with_decision(min_precision=0.7).with_decision(base_rate=rate)
     assert later.decision == decided.decision
 

@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import bayesift as bs
-from benches.accuracy import TABLES, held_out_figures
+from benches.accuracy import ACCOUNTS, screening
 from tests.accounts import checked_accounts
 
 ROWS = np.arange(300)
@@ -208,8 +208,8 @@ def test_calibration_undoes_the_overconfidence_of_repeated_columns():
         copies = {f"client{copy}": pl.col("client") for copy in range(8)}
         return checked_accounts(20_000, seed).select("fake", "followers", "avatar", **copies)
 
-    raw = bs.Screener.train(repeated(0), spec={"calibrate": False})
-    trained = bs.Screener.train(repeated(0))
+    raw = bs.Screener.train(repeated(0), spec={"model": "naive", "calibrate": False})
+    trained = bs.Screener.train(repeated(0), model="naive")
     figures = trained.evaluate(repeated(1))
     assert figures.log_loss < raw.evaluate(repeated(1)).log_loss / 2
     assert figures.log_loss == pytest.approx(trained.held_out.log_loss, abs=0.02)
@@ -247,8 +247,10 @@ def test_several_tables_train_like_one(accounts, screener, tmp_path):
         bs.Screener.train([tmp_path / "a.csv", accounts.drop("ratio")])
 
 
-def test_accuracy_on_real_accounts(real_data):
-    figures = [held_out_figures(real_data, name, {"model": "naive"}) for name in TABLES]
-    roc_auc, log_loss = np.mean(figures, axis=0)
-    assert roc_auc >= 0.95
-    assert log_loss <= 0.15
+@pytest.mark.parametrize(
+    ("model", "least_auc", "most_loss"), [(None, 0.973, 0.103), ("naive", 0.95, 0.15)]
+)
+def test_accuracy_on_real_accounts(real_data, model, least_auc, most_loss):
+    roc_auc, log_loss = np.mean([screening(model, name) for name in ACCOUNTS], axis=0)
+    assert roc_auc >= least_auc
+    assert log_loss <= most_loss

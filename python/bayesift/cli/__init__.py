@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 import warnings
 from typing import Annotated
@@ -56,6 +57,8 @@ def _run() -> None:
 
 
 def main() -> None:
+    # So that a polite kill, like Ctrl-C, removes the unfinished output.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Scores carry users' text, which the locale's encoding may lack.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model written by `train`.")]
 Data = Annotated[
     list[str],
-    typer.Argument(metavar="DATA", help="CSV, Parquet, JSON Lines or xlsx; - is standard input."),
+    typer.Argument(
+        metavar="DATA",
+        help="CSV, Parquet, JSON Lines or xlsx files, or globs; - is standard input.",
+    ),
 ]
 AsOf = Annotated[
     str | None,

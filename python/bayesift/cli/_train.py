@@ -39,7 +39,7 @@ def train(
         Path | None, Option(metavar="FILE", help="A TOML file of features and settings.")
     ] = None,
     model: Annotated[
-        str | None, Option(metavar="NAME", help="The kind of model.", show_default="naive")
+        str | None, Option(metavar="weighted|tan|naive", help="The model.", show_default="weighted")
     ] = None,
     as_of: AsOf = None,
     base_rate: Annotated[

@@ -90,7 +90,7 @@ class ExcelSource(FileSource):
         is_account = cells.select(is_filled & (pl.int_range(pl.len()) > self._header.row))
         rows = is_account.to_series().arg_true()
         accounts = cells[rows]
-        batch = self._numbered(accounts.select(picking(positions, names)), (rows + 1).to_list())
+        batch = self.numbered(accounts.select(picking(positions, names)), (rows + 1).to_list())
         faults = {0: RULE} if self._has_rule else {}
         if len(rows) and is_totals_row(accounts.row(-1)):
             faults[len(rows) - 1] = TOTALS

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from bayesift._types import Json
+from bayesift._row_sample import Hashes, mixed
+from bayesift._types import Indices, Json
 
 SAMPLE_SIZE = 512
-Hashes = NDArray[np.uint64]
+HASHES_KEPT = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,6 @@ class Fingerprint:
     sample: tuple[int, ...]
     # The chance that a fresh row equals one that occurs once: 2 N2 / N, by Good and Turing.
     coincidence: float
-
-    @classmethod
-    def of(cls, hashes: Hashes) -> Self:
-        distinct, counts = np.unique(hashes, return_counts=True)
-        sample = tuple(distinct[counts == 1][:SAMPLE_SIZE].tolist())
-        coincidence = 2 * (int(np.count_nonzero(counts == 2)) + 1) / len(hashes)
-        return cls(len(hashes), int(hashes.sum()), sample, coincidence)
 
     def share_of(self, hashes: Hashes) -> float:
         """Roughly the share of these rows that were trained on; 0 if chance explains it."""
@@ -59,6 +53,32 @@ class Fingerprint:
         return cls(int(json["rows"]), int(json["total"], 16), sample, float(json["coincidence"]))
 
 
+@dataclass(frozen=True)
+class HashCounts:
+    """What a fingerprint follows from. It is bounded in size, and merges."""
+
+    rows: int
+    total: int
+    lowest: Hashes
+    counts: Indices
+
+    @classmethod
+    def of(cls, hashes: Hashes) -> Self:
+        distinct, counts = np.unique(hashes, return_counts=True)
+        return cls(len(hashes), int(hashes.sum()), distinct[:HASHES_KEPT], counts[:HASHES_KEPT])
+
+    def merge(self, other: Self) -> Self:
+        distinct, ranks = np.unique(np.r_[self.lowest, other.lowest], return_inverse=True)
+        counts = np.bincount(ranks, np.r_[self.counts, other.counts]).astype(np.intp)
+        rows, total = self.rows + other.rows, (self.total + other.total) % 2**64
+        return type(self)(rows, total, distinct[:HASHES_KEPT], counts[:HASHES_KEPT])
+
+    def fingerprint(self) -> Fingerprint:
+        sample = tuple(self.lowest[self.counts == 1][:SAMPLE_SIZE].tolist())
+        coincidence = 2 * (int(np.count_nonzero(self.counts == 2)) + 1) / int(self.counts.sum())
+        return Fingerprint(self.rows, self.total, sample, coincidence)
+
+
 def hash_rows(inputs: pl.DataFrame, is_fake: NDArray[np.bool_]) -> Hashes:
     """Hashes that stay the same in every release, which those of polars do not."""
     hashes = is_fake.astype(np.uint64)
@@ -70,13 +90,5 @@ def hash_rows(inputs: pl.DataFrame, is_fake: NDArray[np.bool_]) -> Hashes:
         numbers = column.to_physical().cast(pl.Float64).fill_null(math.pi).to_numpy()
         # float32 precision forgives a number that was rounded on its way through a file.
         with np.errstate(over="ignore"):
-            hashes = _mix(hashes + (numbers + 0.0).astype(np.float32).view(np.uint32))
+            hashes = mixed(hashes + (numbers + 0.0).astype(np.float32).view(np.uint32))
     return hashes
-
-
-def _mix(bits: Hashes) -> Hashes:
-    """One step of SplitMix64."""
-    bits = bits + np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))

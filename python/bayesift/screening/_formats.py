@@ -1,5 +1,6 @@
 """Which format a table is in, and opening it as a source."""
 
+import glob
 import os
 import shutil
 import sys
@@ -63,7 +64,15 @@ def check_outputs(
 
 
 def _items(data: Any) -> list[Any]:
-    return list(data) if isinstance(data, list | tuple) else [data]
+    items = data if isinstance(data, list | tuple) else [data]
+    return [match for item in items for match in _matches(item)]
+
+
+def _matches(item: Any) -> list[Any]:
+    """A glob's files in order of name. A file that is called just that comes first."""
+    if not isinstance(item, str | os.PathLike) or os.path.lexists(item):
+        return [item]
+    return sorted(glob.glob(os.fspath(item), recursive=True)) or [item]  # noqa: PTH207
 
 
 def _open(item: Any, expected: Sequence[str], reading: Reading) -> Source:

@@ -22,7 +22,8 @@ class Model:
     preparation: Preparation
     verdicts: Verdicts
     id: str | None
-    # It gives log-odds at the training mix, and so do the held-out figures and scores.
+    # It gives log-odds at the mix of the held-out scores. If those are of a sample, the policy has
+    # the base rate of the whole table.
     trained: Scorer
     held_out: Evaluation
     held_out_scores: Floats

@@ -39,6 +39,11 @@ class Profile:
             tuple(one.dtype.is_numeric() and (one.floor() == one).all() for one in features),
         )
 
+    def kinds(self) -> list[Bins | str]:
+        """As `NaiveBayes` takes them, to count more accounts in the same way."""
+        layouts = (feature.layout for feature in self.features)
+        return [layout if isinstance(layout, Bins) else "categorical" for layout in layouts]
+
     def count(self, table: _core.Table) -> list[Floats]:
         """Each feature's counts by state, for unlabelled accounts."""
         encoders = [encoder_of(feature.layout) for feature in self.features]

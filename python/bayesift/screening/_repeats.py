@@ -1,6 +1,6 @@
 """Accounts that are listed more than once, as when a reviewer gives a new verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,17 +9,50 @@ from bayesift._errors import quoted, warn
 from bayesift._types import Indices
 from bayesift.screening._cells import READERS
 from bayesift.screening._inference import is_plain
+from bayesift.screening._sources import Batch
 
 
 def last_rows(ids: Sequence[pl.Series]) -> Indices:
-    """Each account's last row in the tables, in the order in which accounts first appear.
-
-    That order keeps a repeat from changing the folds. A blank id matches no other.
-    """
+    """Each account's last row in the tables. A blank id matches no other."""
     table = pl.concat(map(_as_names, ids)).to_frame().with_row_index("row")
     blank = pl.when(pl.col("id").is_null()).then("row").alias("blank")
     last = table.group_by("id", blank, maintain_order=True).agg(pl.last("row"))
     return last["row"].to_numpy().astype(np.intp)
+
+
+class RepeatedIds:
+    """The same for tables that stream past, at 8 bytes a row: a hash of its id."""
+
+    def __init__(self) -> None:
+        self._hashes = bytearray()
+
+    def add(self, ids: pl.Series) -> None:
+        self._hashes += _as_names(ids).drop_nulls().hash().to_numpy().tobytes()
+
+    def finish(self) -> None:
+        hashes = np.frombuffer(self._hashes, np.uint64)
+        hashes.sort()
+        again = hashes[1:][hashes[1:] == hashes[:-1]]
+        self._repeated, self._repeats = np.unique(again, return_counts=True)
+        self._hashes = bytearray()
+        self.superseded = len(again)
+
+    def latest(self, batches: Iterable[Batch], column: str) -> Iterator[Batch]:
+        """The same batches that were added, with only the last row of each id."""
+        if not self.superseded:
+            yield from batches
+            return
+        to_come = self._repeats.copy()
+        for batch in batches:
+            ids = _as_names(batch.table[column])
+            hashes = ids.hash().to_numpy()
+            at = np.searchsorted(self._repeated, hashes).clip(max=len(to_come) - 1)
+            rows = np.flatnonzero((self._repeated[at] == hashes) & ids.is_not_null().to_numpy())
+            earlier = pl.DataFrame({"at": at[rows]}).select(pl.int_range(pl.len()).over("at"))
+            is_last = np.ones(len(ids), dtype=bool)
+            is_last[rows] = to_come[at[rows]] == earlier.to_series().to_numpy()
+            np.subtract.at(to_come, at[rows], 1)
+            yield batch.where(is_last)
 
 
 def _as_names(ids: pl.Series) -> pl.Series:

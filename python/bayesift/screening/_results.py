@@ -113,20 +113,23 @@ def probability(log_odds: Any) -> Any:
         return 1 / (1 + np.exp(-log_odds))
 
 
-def evaluate(log_odds: Floats, is_fake: Mask, cut: float = 0.0) -> Evaluation:
-    """With the accounts above the log-odds `cut` flagged."""
+def evaluate(
+    log_odds: Floats, is_fake: Mask, cut: float = 0.0, weights: Floats | None = None
+) -> Evaluation:
+    """With the accounts above the log-odds `cut` flagged. One may stand for `weights` accounts."""
     from sklearn.metrics import average_precision_score, roc_auc_score
 
-    flags = log_odds > cut
-    fakes, flagged, caught = (int(mask.sum()) for mask in (is_fake, flags, is_fake & flags))
+    flags, losses = log_odds > cut, np.logaddexp(0, np.where(is_fake, -log_odds, log_odds))
+    each = np.ones(len(flags)) if weights is None else weights
+    fakes, flagged, caught = (round(each[mask].sum()) for mask in (is_fake, flags, is_fake & flags))
     return Evaluation(
-        rows=len(log_odds),
+        rows=round(each.sum()),
         fakes=fakes,
         flagged=flagged,
-        accuracy=float(np.mean(flags == is_fake)),
+        accuracy=float(np.average(flags == is_fake, weights=weights)),
         precision=caught / flagged if flagged else None,
         recall=caught / fakes,
-        roc_auc=float(roc_auc_score(is_fake, log_odds)),
-        average_precision=float(average_precision_score(is_fake, log_odds)),
-        log_loss=float(np.logaddexp(0, np.where(is_fake, -log_odds, log_odds)).mean()),
+        roc_auc=float(roc_auc_score(is_fake, log_odds, sample_weight=weights)),
+        average_precision=float(average_precision_score(is_fake, log_odds, sample_weight=weights)),
+        log_loss=float(np.average(losses, weights=weights)),
     )

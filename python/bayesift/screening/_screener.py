@@ -13,13 +13,10 @@ from bayesift._types import FilePath, Json
 from bayesift.screening._drift import warn_of_drift
 from bayesift.screening._evaluation import Labelled
 from bayesift.screening._evidence import Evidence
-from bayesift.screening._fingerprint import Fingerprint, hash_rows
 from bayesift.screening._formats import check_outputs, open_sources
-from bayesift.screening._leaks import warn_of_leaks
 from bayesift.screening._lookup import find_features
 from bayesift.screening._model import Model
 from bayesift.screening._preparation import AsOf, parse_as_of
-from bayesift.screening._profile import Profile
 from bayesift.screening._progress import progress_bar
 from bayesift.screening._reading import Reading
 from bayesift.screening._rejects import setting_aside
@@ -33,11 +30,10 @@ from bayesift.screening._results import (
     probability,
 )
 from bayesift.screening._run import Run, Scored, warn_of_late_dates
-from bayesift.screening._score_counts import count_by_class
 from bayesift.screening._score_tables import ROW, ScoreTables, check_carried
 from bayesift.screening._sinks import write_batches
 from bayesift.screening._tally import Tally
-from bayesift.screening._thresholds import Costs, Policy
+from bayesift.screening._thresholds import Costs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,8 +41,8 @@ class Screener:
     """A calibrated model together with the way to read its columns, and when to flag.
 
     Get one from `Screener.train` or `bayesift.load`. Wherever a method takes `data`, that is a
-    path (CSV, Parquet, JSON Lines or xlsx), a pandas or polars frame, or a list of them. Such
-    methods share these options:
+    path or glob (CSV, Parquet, JSON Lines or xlsx), a pandas or polars frame, or a list of them.
+    Such methods share these options:
 
     as_of
         The date on which ages are counted: a date, an ISO string or ``"today"``. In scoring it
@@ -78,41 +74,20 @@ class Screener:
 
         `label` (by default ``"fake"``) holds 0/1, true/false or yes/no, or else two values of which
         `positive` marks a fake. `id` names the column that scores will carry; of rows with the same
-        id, only the last counts. `spec` is a TOML file or a mapping of the same shape; arguments
-        given here override it.
+        id, only the last counts. `model` is ``"weighted"`` (the default), ``"tan"`` or ``"naive"``.
+        `spec` is a TOML file or a mapping of the same shape; arguments given here override it.
         """
         # Imported here so that scoring never waits for scikit-learn or pydantic.
         from bayesift.screening._spec import read_spec
-        from bayesift.screening._training_data import prepare
+        from bayesift.screening._training_passes import learn
 
         check_outputs([rejects], data)
         check_outputs([rejects], spec)
-        marker = None if positive is None else str(positive)
-        settings = read_spec(spec, label=label, id=id, model=model, positive=marker)
+        settings = read_spec(spec, label=label, id=id, model=model, positive=positive)
         check_carried([settings.id or ROW])
         sources = open_sources(data, [settings.label, *filter(None, [settings.id])], reading)
         with setting_aside(rejects) as bad_rows:
-            prepared = prepare(sources, settings, parse_as_of(as_of), reading, bad_rows)
-
-        from bayesift.screening._training import train
-
-        scorer, held_out = train(prepared, settings)
-        profile = Profile.of(scorer, prepared.features, prepared.is_fake)
-        warn_of_leaks(prepared.features.columns, profile)
-        learned = Model(
-            prepared.preparation,
-            prepared.verdicts,
-            settings.id,
-            scorer,
-            evaluate(held_out, prepared.is_fake),
-            count_by_class(held_out, prepared.is_fake),
-            profile,
-            prepared.left_out,
-            prepared.superseded,
-            Fingerprint.of(hash_rows(prepared.inputs, prepared.is_fake)),
-            Policy(),
-        )
-        return cls(learned)
+            return cls(learn(sources, settings, parse_as_of(as_of), reading, bad_rows))
 
     @property
     def features(self) -> tuple[str, ...]:

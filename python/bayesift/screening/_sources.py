@@ -92,7 +92,7 @@ class Source(ABC):
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
 
-    def _numbered(self, table: pl.DataFrame, numbers: Sequence[int]) -> Batch:
+    def numbered(self, table: pl.DataFrame, numbers: Sequence[int]) -> Batch:
         """A batch of rows that have no text of their own."""
 
         def origin(row: int) -> Origin:
@@ -152,7 +152,7 @@ class ParquetSource(FileSource):
         # The one use of polars's unstable streaming interface.
         scan = self._scan.select(picking(positions, names))
         for table in scan.collect_batches(chunk_size=BATCH_ROWS):
-            yield self._numbered(table, range(first, first + len(table)))
+            yield self.numbered(table, range(first, first + len(table)))
             first += len(table)
 
 
@@ -176,7 +176,7 @@ class FrameSource(Source):
             columns = [_from_pandas(self._frame.iloc[:, position]) for position in positions]
             table = pl.DataFrame(dict(zip(names, columns, strict=True)))
         for first in range(0, len(table) or 1, BATCH_ROWS):
-            yield self._numbered(table.slice(first, BATCH_ROWS), range(first, len(table)))
+            yield self.numbered(table.slice(first, BATCH_ROWS), range(first, len(table)))
 
 
 def _from_pandas(column: Any) -> pl.Series:

@@ -38,7 +38,7 @@ class Spec(BaseModel):
     label: str = "fake"
     positive: str | bool | int | float | None = None
     id: str | None = None
-    model: Literal["naive"] = "naive"
+    model: Literal["weighted", "tan", "naive"] = "weighted"
     alpha: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 1.0
     calibrate: bool = True
     features: Annotated[dict[str, FeatureSpec], Field(min_length=1)] | None = None
@@ -49,8 +49,9 @@ def read_spec(spec: FilePath | Mapping[str, Any] | None, **overrides: object) ->
     is_file = spec is not None and not isinstance(spec, Mapping)
     stated = _read_toml(spec) if spec is not None and not isinstance(spec, Mapping) else spec or {}
     given = {name: value for name, value in overrides.items() if value is not None}
+    given |= {"positive": str(given["positive"])} if "positive" in given else {}
     try:
-        return Spec.model_validate({**stated, **given})
+        settings = Spec.model_validate({**stated, **given})
     except ValidationError as errors:
         error = errors.errors()[0]
         key = ".".join(map(str, error["loc"]))
@@ -62,6 +63,9 @@ def read_spec(spec: FilePath | Mapping[str, Any] | None, **overrides: object) ->
             error["msg"].removeprefix("Value error, ").replace(" or instance of FeatureSpec", "")
         )
         raise InputError(f"{origin}{key} = {quoted(error['input'])}: {cause}") from None
+    if settings.model == "weighted" and "alpha" in stated:
+        raise InputError('the weighted model has no alpha; remove it, or set model = "naive"')
+    return settings
 
 
 def _read_toml(path: FilePath) -> dict[str, Any]:

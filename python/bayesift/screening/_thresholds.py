@@ -19,7 +19,7 @@ Costs: TypeAlias = Sequence[float] | Mapping[str, float]
 
 @dataclass(frozen=True)
 class Policy:
-    # None for the training mix.
+    # None for the mix of the held-out scores.
     base_rate: float | None = None
     # On the scale of the log-odds at the base rate.
     cut: float = 0.0
@@ -65,7 +65,9 @@ class Policy:
 
     def applied_to(self, figures: Evaluation, held_out: Floats) -> Evaluation:
         """The figures of training, with this policy's flags."""
-        false_alarms, caught = self._flagged(held_out)
+        # The held-out scores may be those of a sample.
+        scales = np.array([figures.rows - figures.fakes, figures.fakes]) / held_out.sum(axis=1)
+        false_alarms, caught = map(round, scales * self._flagged(held_out))
         flagged = false_alarms + caught
         return replace(
             figures,

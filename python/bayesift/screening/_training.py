@@ -1,26 +1,135 @@
 """Fitting and calibrating a screener's model, with figures from held-out folds."""
 
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
 import numpy as np
+import polars as pl
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
 from bayesift._errors import InputError, warn
 from bayesift._layout import Bins
-from bayesift._scorer import Scorer
 from bayesift._types import Floats, Indices, Mask
+from bayesift.classifiers._augmented._model import NetworkClassifier
+from bayesift.classifiers._base import LogOddsClassifier
 from bayesift.classifiers._naive_bayes import NaiveBayes
+from bayesift.classifiers._parts import Part
+from bayesift.classifiers._weighted._model import WeightedBayes
 from bayesift.screening._calibration import fit_calibration
+from bayesift.screening._fingerprint import HashCounts, hash_rows
+from bayesift.screening._leaks import warn_of_leaks
+from bayesift.screening._model import Model
+from bayesift.screening._preparation import Preparation
+from bayesift.screening._profile import Profile
+from bayesift.screening._results import evaluate, logit
+from bayesift.screening._score_counts import count_by_class
 from bayesift.screening._spec import Spec
+from bayesift.screening._thresholds import Policy
 from bayesift.screening._training_data import TrainingData
 
 FOLDS = 5
 FEW_ACCOUNTS = 20
 
 
-def train(data: TrainingData, spec: Spec) -> tuple[Scorer, Floats]:
-    """The scorer, and each account's log-odds from a model that had not seen it."""
-    features, is_fake = data.features, data.is_fake
-    folds = _folds(is_fake)
+@dataclass(frozen=True)
+class Counted:
+    """What is kept of every account. It is bounded in size, and merges."""
+
+    model: Part
+    profile: Part
+    hashes: HashCounts
+
+    def merge(self, other: Self) -> Self:
+        parts = self.model.merge(other.model), self.profile.merge(other.profile)
+        return type(self)(*parts, self.hashes.merge(other.hashes))
+
+
+@dataclass(frozen=True)
+class Counter:
+    """Counts accounts in the layout that the sample has settled."""
+
+    preparation: Preparation
+    estimator: LogOddsClassifier[Any]
+    profiler: NaiveBayes
+
+    def of(self, inputs: pl.DataFrame, is_fake: Mask) -> Counted:
+        features = self.preparation.derive(inputs, self.preparation.as_of)
+        return Counted(
+            Part.of(self.estimator, features, is_fake),
+            Part.of(self.profiler, features, is_fake),
+            HashCounts.of(hash_rows(inputs, is_fake)),
+        )
+
+
+class Training:
+    """`data` has all the accounts, or a sample of them."""
+
+    def __init__(self, data: TrainingData, spec: Spec) -> None:
+        self._data, self._spec = data, spec
+        self._folds = _folds(data.is_fake)
+        self._estimator = _estimator(data.features, spec).fit(data.features, data.is_fake)
+        self._profile = Profile.of(self._estimator._scorer, data.features, data.is_fake)
+
+    def counter(self) -> Counter:
+        kinds = dict(zip(self._data.features.columns, self._profile.kinds(), strict=True))
+        return Counter(self._data.preparation, self._estimator, NaiveBayes(kinds))
+
+    def model(self, superseded: int, counted: Counted | None = None) -> Model:
+        """`counted` is of all the accounts, if the data is only a sample."""
+        data, estimator, profile = self._data, self._estimator, self._profile
+        totals = sampled = np.bincount(data.is_fake).astype(np.float64)
+        if counted is None:
+            hashes, policy = HashCounts.of(hash_rows(data.inputs, data.is_fake)), Policy()
+        else:
+            at_sample_mix = clone(estimator).set_params(class_prior=sampled / sampled.sum())
+            estimator, statistics = counted.model.fitted(at_sample_mix), counted.profile.statistics
+            profile = replace(profile, features=tuple(statistics.counts.values()))
+            hashes, totals = counted.hashes, statistics.class_weights
+            policy = Policy(base_rate=float(totals[1] / totals.sum()))
+        warn_of_leaks(data.features.columns, profile)
+
+        # Figures and calibration are for the mix of all the accounts; the model keeps the sample's.
+        weights = (totals / sampled)[data.is_fake.astype(np.intp)]
+        shift = logit(totals[1] / totals.sum()) - logit(sampled[1] / sampled.sum())
+        scorer, scores = estimator._scorer, self._held_out_scores()
+        if self._spec.calibrate:
+            slope, intercept = fit_calibration(scores, data.is_fake, weights)
+            scorer = scorer.rescaled(slope, intercept - shift)
+            scores = self._calibrated(scores, weights) - shift
+        return Model(
+            data.preparation,
+            data.verdicts,
+            self._spec.id,
+            scorer,
+            evaluate(scores + shift, data.is_fake, weights=weights),
+            count_by_class(scores, data.is_fake),
+            profile,
+            data.left_out,
+            superseded,
+            hashes.fingerprint(),
+            policy,
+        )
+
+    def _held_out_scores(self) -> Floats:
+        """Each account's log-odds from a model that has not seen it."""
+        features, is_fake = self._data.features, self._data.is_fake
+        scores = np.empty(len(is_fake))
+        for kept, held in self._folds:
+            scorer = clone(self._estimator).fit(features[kept], is_fake[kept])._scorer
+            scores[held] = scorer.scores(scorer.columns.borrow(features[held], "Screener"))
+        return scores
+
+    def _calibrated(self, scores: Floats, weights: Floats) -> Floats:
+        """A fold's figures must not rest on a calibration that has seen its labels."""
+        calibrated, is_fake = np.empty_like(scores), self._data.is_fake
+        for kept, held in self._folds:
+            slope, intercept = fit_calibration(scores[kept], is_fake[kept], weights[kept])
+            calibrated[held] = slope * scores[held] + intercept
+        return calibrated
+
+
+def _estimator(features: pl.DataFrame, spec: Spec) -> LogOddsClassifier[Any]:
     # Left to itself, the model takes a number with two values for a pair of categories.
     layouts: dict[str, str | Bins] = {
         values.name: "binned"
@@ -32,23 +141,10 @@ def train(data: TrainingData, spec: Spec) -> tuple[Scorer, Floats]:
         for name, feature in (spec.features or {}).items()
         if feature.layout is not None and name in features.columns
     }
-    model = NaiveBayes(layouts, alpha=spec.alpha, missing="state")
-
-    scores = np.empty(len(is_fake))
-    for kept, held in folds:
-        scores[held] = (
-            clone(model).fit(features[kept], is_fake[kept]).decision_function(features[held])
-        )
-    scorer = model.fit(features, is_fake)._scorer
-    if not spec.calibrate:
-        return scorer, scores
-
-    # A fold's figures must not rest on a calibration that has seen its labels.
-    calibrated = np.empty_like(scores)
-    for kept, held in folds:
-        slope, intercept = fit_calibration(scores[kept], is_fake[kept])
-        calibrated[held] = slope * scores[held] + intercept
-    return scorer.rescaled(*fit_calibration(scores, is_fake)), calibrated
+    if spec.model == "weighted":
+        return WeightedBayes(features=layouts)
+    kind = NaiveBayes if spec.model == "naive" else NetworkClassifier
+    return kind(features=layouts, alpha=spec.alpha, missing="state")
 
 
 def _folds(is_fake: Mask) -> list[tuple[Indices, Indices]]:

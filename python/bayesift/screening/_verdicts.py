@@ -1,5 +1,6 @@
 """The label column: which of its two values marks a fake."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -57,6 +58,12 @@ class Verdicts:
         is_known = values.is_in([self.positive, self.negative])
         refuse(labels, ~is_known, lambda _: f"is neither {expected}")
         return (values == self.positive).to_numpy()
+
+    def classes(self, labels: Sequence[str | None]) -> dict[str, bool]:
+        """Whether each of these spellings marks a fake, for those that mark either class."""
+        values = zip(labels, _normalised(pl.Series(labels, dtype=pl.String)), strict=True)
+        known = self.positive, self.negative
+        return {label: one == self.positive for label, one in values if label and one in known}
 
     def to_json(self) -> Json:
         return {"column": self.column, "positive": self.positive, "negative": self.negative}

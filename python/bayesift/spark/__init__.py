@@ -6,5 +6,6 @@ if not (_find_spec("pyspark") and _find_spec("pyarrow")):
     raise ImportError("bayesift.spark needs pyspark and pyarrow; install bayesift's extra 'spark'")
 
 from bayesift.spark._estimators import fit
+from bayesift.spark._screening import score, train
 
-__all__ = ["fit"]
+__all__ = ["fit", "score", "train"]

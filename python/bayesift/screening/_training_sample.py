@@ -1,0 +1,35 @@
+"""The sample of checked accounts from which a large table's layout and calibration are learned."""
+
+import numpy as np
+import polars as pl
+
+from bayesift._errors import InputError, listing, quoted
+from bayesift._row_sample import Census, Draw, Drawn, hash_cells
+from bayesift.screening._cells import as_text
+from bayesift.screening._spec import Spec
+from bayesift.screening._verdicts import Verdicts
+
+MOST_SPELLINGS = 1000
+
+
+def take_census(label: str, table: pl.DataFrame) -> Census:
+    census = Census.of(hash_cells(table), as_text(table[label]))
+    if len(census.labels) > MOST_SPELLINGS:
+        raise InputError(
+            f"column {quoted(label)} holds {listing(census.labels)}, but a label has two values"
+        )
+    return census
+
+
+def plan_draw(census: Census, size: int, spec: Spec) -> Draw:
+    """A row whose label is neither class is not drawn."""
+    spellings, counts = zip(*census.labels.items(), strict=True)
+    in_proportion = np.ceil(np.divide(counts, sum(counts)) * MOST_SPELLINGS).astype(np.intp)
+    labels = pl.Series(spec.label, spellings, pl.String)[
+        np.arange(len(counts)).repeat(in_proportion)
+    ]
+    return census.draw(size, Verdicts.learn(labels, spec.positive).classes(spellings))
+
+
+def draw_rows(draw: Draw, label: str, table: pl.DataFrame, tag: object = None) -> Drawn:
+    return draw.of(table, hash_cells(table), as_text(table[label]), tag)

@@ -1,0 +1,120 @@
+"""Training a screener on a Spark frame, and scoring one."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+from pyspark.sql import Window, functions
+from pyspark.sql.types import BooleanType, DoubleType, StringType, StructField, StructType
+
+from bayesift._errors import InputError, quoted
+from bayesift._row_sample import sample_size
+from bayesift._types import FilePath
+from bayesift.screening._preparation import AsOf, parse_as_of
+from bayesift.screening._reasons import reason_columns
+from bayesift.screening._rejects import Rejects
+from bayesift.screening._score_tables import ROW, SCORE_COLUMNS, check_carried
+from bayesift.screening._screener import Screener
+from bayesift.screening._sources import FrameSource
+from bayesift.screening._spec import read_spec
+from bayesift.screening._training import Counted, Counter, Training
+from bayesift.screening._training_columns import TrainingColumns
+from bayesift.screening._training_data import prepare, read_cells
+from bayesift.screening._training_sample import draw_rows, plan_draw, take_census
+from bayesift.screening._verdicts import Verdicts
+from bayesift.spark._passes import check_frame, fold, mapped, numbered, tables
+
+
+def train(
+    frame: Any,
+    label: str | None = None,
+    id: str | None = None,
+    spec: FilePath | Mapping[str, Any] | None = None,
+    model: str | None = None,
+    as_of: AsOf = None,
+    *,
+    positive: object = None,
+) -> Screener:
+    """`Screener.train` for a Spark frame. Only statistics and a sample reach the driver."""
+    check_frame(frame)
+    settings = read_spec(spec, label=label, id=id, model=model, positive=positive)
+    check_carried([settings.id or ROW])
+    header, day = _Header(frame.columns), parse_as_of(as_of)
+    chosen = TrainingColumns.choose(header, settings)
+    positions = header.require(chosen.wanted)
+    frame = numbered(frame).select(*(f"c{at}" for at in positions)).toDF(*chosen.wanted)
+
+    census, size = fold(frame, partial(take_census, settings.label)), sample_size(len(positions))
+    draw = plan_draw(census, size, settings)
+    if strangers := [name for name in census.labels if name not in draw.rates]:
+        found = "a blank" if strangers[0] is None else quoted(strangers[0])
+        raise InputError(f"column {quoted(settings.label)} holds {found}; filter such rows out")
+    accounts = frame if settings.id is None else _latest(frame, chosen.wanted.index(settings.id))
+    (sample,) = fold(accounts, partial(draw_rows, draw, settings.label)).tables().values()
+    batches = list(FrameSource(sample).batches(chosen.wanted))
+    data = prepare(batches, chosen, settings, day, {}, Rejects())
+    training, rows = Training(data, settings), census.labels.total()
+    if rows <= size:
+        return Screener(training.model(rows - len(data.is_fake)))
+    counted = fold(accounts, partial(_count, training.counter(), data.verdicts))
+    return Screener(training.model(rows - counted.hashes.rows, counted))
+
+
+def score(screener: Screener, frame: Any, reasons: int = 0, *, as_of: AsOf = None) -> Any:
+    """The frame with `probability`, `log_odds`, `flagged` and the reasons added. It is lazy."""
+    check_frame(frame)
+    if not isinstance(screener, Screener):
+        raise InputError(f"screener must be a Screener, not {type(screener).__name__}")
+    model, added = screener._model, [*SCORE_COLUMNS, *reason_columns(reasons)]
+    check_carried(frame.columns, added)
+    needed = [*model.preparation.inputs, *filter(None, [model.id])]
+    positions = dict(zip(needed, _Header(frame.columns).require(needed), strict=True))
+    types = [DoubleType(), DoubleType(), BooleanType(), *[StringType()] * reasons]
+    fields = [StructField(name, kind) for name, kind in zip(added, types, strict=True)]
+    work = partial(_score, screener, positions, reasons, parse_as_of(as_of))
+    scored = mapped(frame, work, StructType([*numbered(frame).schema, *fields]))
+    return scored.toDF(*frame.columns, *added)
+
+
+class _Header(FrameSource):
+    """A frame's names alone."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._names = names
+
+    def columns(self, wanted: Any = None) -> list[str]:
+        return self._names
+
+
+def _latest(frame: Any, position: int) -> Any:
+    """Each id's last row in the frame's order. A blank id matches no other."""
+    rows = numbered(frame).withColumn("order", functions.monotonically_increasing_id())
+    name = functions.trim(rows[f"c{position}"].cast("string"))
+    window = Window.partitionBy(name, functions.when(name.isNull() | (name == ""), rows["order"]))
+    ranked = rows.withColumn("rank", functions.row_number().over(window.orderBy(-rows["order"])))
+    return ranked.where("rank = 1").drop("order", "rank").toDF(*frame.columns)
+
+
+def _count(counter: Counter, verdicts: Verdicts, table: pl.DataFrame) -> Counted:
+    batch = FrameSource(table).numbered(table, range(len(table)))
+    (checked,) = read_cells([batch], counter.preparation, verdicts, {}, Rejects())
+    return counter.of(checked.inputs, checked.is_fake)
+
+
+def _score(
+    screener: Screener,
+    positions: Mapping[str, int],
+    reasons: int,
+    as_of: AsOf,
+    batches: Iterator[pa.RecordBatch],
+) -> Iterator[pa.RecordBatch]:
+    """The frame's own columns never leave Arrow, so any type passes through unchanged."""
+    for table in tables(batches):
+        inputs = pl.DataFrame(table.select(list(positions.values())), list(positions))
+        scores = screener.score(inputs.rechunk(), reasons, as_of=as_of).to_arrow()
+        for name, column in zip(scores.column_names[1:], scores.columns[1:], strict=True):
+            is_text = pa.types.is_large_string(column.type)
+            table = table.append_column(name, column.cast(pa.string()) if is_text else column)
+        yield from table.to_batches()

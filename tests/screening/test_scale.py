@@ -1,0 +1,163 @@
+"""Tables larger than the sample, many files, and runs that are cut short."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from pytest import approx  # noqa: PT013
+
+import bayesift as bs
+from bayesift import _row_sample
+from bayesift.screening import _sources
+from tests.accounts import checked_accounts, textbook_accounts
+
+ACCOUNTS = checked_accounts(12_000)
+ACCOUNTS = ACCOUNTS.filter((pl.col("fake") == 0) | (pl.int_range(pl.len()) % 4 == 0))
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def small_sample(monkeypatch):
+    monkeypatch.setattr(_row_sample, "MOST_ROWS", 3000)
+    monkeypatch.setattr(_sources, "BATCH_ROWS", 1000)
+
+
+def saved(screener):
+    screener.save("model.json")
+    return Path("model.json").read_text()
+
+
+@pytest.mark.parametrize("model", ["weighted", "tan", "naive"])
+def test_a_sample_gives_nearly_the_model_of_the_whole(model, request):
+    whole = bs.Screener.train(ACCOUNTS, id="account", model=model)
+    request.getfixturevalue("small_sample")
+    sampled = bs.Screener.train(ACCOUNTS, id="account", model=model)
+    assert sampled._model.held_out_scores.sum() == approx(3000, rel=0.05)
+    assert (sampled.held_out.rows, sampled.held_out.fakes) == (len(ACCOUNTS), whole.held_out.fakes)
+    assert sampled.decision.base_rate == approx(ACCOUNTS["fake"].mean())
+    assert dict(sampled.held_out) == approx(dict(whole.held_out), rel=0.1)
+    saved(sampled)
+    ours, theirs = (one.score(ACCOUNTS)["probability"] for one in (bs.load("model.json"), whole))
+    assert ours.mean() == approx(theirs.mean(), abs=0.004)
+    assert (ours - theirs).abs().mean() < 0.02
+    with pytest.warns(bs.BayesiftWarning, match="this is the training data"):
+        sampled.evaluate(ACCOUNTS)
+
+
+def test_counts_come_from_every_row(small_sample):
+    features = {
+        "posts_per_day": {"bins": ["<= 0.05", "< 0.2"]},
+        "friends_per_day": {"bins": ["<= 0.1", "< 0.8"]},
+        "real_avatar": {},
+    }
+    spec = {"model": "naive", "alpha": 0, "calibrate": False, "features": features}
+    screener = bs.Screener.train(textbook_accounts(), spec=spec)
+    account = {"posts_per_day": 0.1, "friends_per_day": 0.2, "real_avatar": "no"}
+    assert screener.score_one(account).probability == approx(99 / 3214, abs=1e-12)
+    counts = {term.feature: (term.fakes, term.reals) for term in screener.explain(account).terms}
+    assert counts["real_avatar"] == (990, 1780)
+
+
+def test_a_category_outside_the_sample_is_counted(small_sample):
+    rare = pl.when(pl.col("fake") == 0, pl.int_range(pl.len()) < 40).then("account")
+    accounts = ACCOUNTS.with_columns(client=rare.otherwise("client"))
+    screener = bs.Screener.train(accounts, id="account", model="naive")
+    layout = screener._model.scorer.lookups[screener.features.index("client")].layout
+    assert set(layout.names) == set(accounts["client"])
+    assert screener.score_file(accounts, "out.csv").drift["client"].unseen_share == 0
+
+
+def test_order_format_and_files_change_no_model(small_sample):
+    expected = saved(bs.Screener.train(ACCOUNTS, id="account"))
+    for number, part in enumerate(ACCOUNTS.reverse().iter_slices(4000)):
+        part.write_csv(f"part{number}.csv")
+    assert saved(bs.Screener.train("part*.csv", id="account")) == expected
+
+
+def test_an_accounts_last_row_wins_across_batches(small_sample):
+    reversed_verdicts = ACCOUNTS[:1500].with_columns(fake=1 - pl.col("fake"))
+    tables = [ACCOUNTS[:700], ACCOUNTS, pl.concat([ACCOUNTS[:5], reversed_verdicts])]
+    screener = bs.Screener.train(tables, id="account")
+    fakes = reversed_verdicts["fake"].sum() + ACCOUNTS["fake"][1500:].sum()
+    assert (screener.held_out.rows, screener.held_out.fakes) == (len(ACCOUNTS), fakes)
+    assert screener._model.superseded == 700 + 5 + 1500
+
+
+def test_a_bad_row_is_found_whether_or_not_it_is_drawn(small_sample):
+    text = ACCOUNTS.cast(pl.String)
+    rows = np.arange(50, 5000, 250)
+    text = text.with_columns(text["ratio"].scatter(rows, "lots"), text["fake"].scatter(9000, "?!"))
+    text.write_csv("train.csv")
+    with pytest.raises(bs.InputError, match=r"train\.csv, line \d+, column '(ratio|fake)'"):
+        bs.Screener.train("train.csv", id="account")
+    with pytest.warns(bs.BayesiftWarning, match="set 21 bad rows aside"):
+        screener = bs.Screener.train("train.csv", id="account", rejects="bad.csv")
+    assert pl.read_csv("bad.csv")["line"].to_list() == [*(rows + 2), 9002]
+    assert screener.held_out.rows == len(ACCOUNTS) - 21
+
+
+def test_a_wrong_label_column_is_refused(small_sample):
+    with pytest.raises(bs.InputError, match="a label has two values"):
+        bs.Screener.train(ACCOUNTS, label="account")
+
+
+def test_a_glob_is_its_files_in_order_of_name():
+    screener = bs.Screener.train(ACCOUNTS[:300], id="account")
+    for name, part in zip(["b", "c", "[a]"], ACCOUNTS[:300].iter_slices(100), strict=True):
+        part.write_parquet(f"{name}.parquet")
+    assert_frame_equal(screener.score(["?.parquet", "[a].parquet"]), screener.score(ACCOUNTS[:300]))
+    with pytest.raises(bs.InputError, match=r"cannot read \*\.csv"):
+        screener.score("*.csv")
+    with pytest.raises(bs.InputError, match="is also an input"):
+        screener.score_file("*.parquet", "b.parquet")
+
+
+@pytest.fixture
+def earlier_run():
+    ACCOUNTS[:2000].write_csv("train.csv")
+    bs.Screener.train("train.csv", id="account").save("model.json")
+    Path("out.parquet").write_text("the earlier scores")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    yield
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def command(line, **options):
+    words = [sys.executable, "-m", "bayesift", *line.split()]
+    return subprocess.Popen(words, stderr=subprocess.PIPE, text=True, **options)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_the_earlier_output(earlier_run, stop):
+    with command(f"score model.json {'train.csv ' * 2000} -o out.parquet") as run:
+        while not [*Path().glob(".out.parquet.*")]:
+            assert run.poll() is None
+            os.sched_yield()
+        run.send_signal(stop)
+        assert "Traceback" not in run.communicate()[1]
+    assert run.returncode != 0
+    assert stop == signal.SIGKILL or not [*Path().glob(".out.parquet.*")]
+
+
+@pytest.mark.parametrize(
+    "line", ["score model.json train.csv -o out.parquet", "train train.csv -o model.json"]
+)
+def test_a_full_disk_leaves_the_earlier_files(earlier_run, line):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+    with command(line, preexec_fn=limit_files) as run:
+        assert "error: cannot write" in run.communicate()[1]
+    assert run.returncode == 2
+    assert not [*Path().glob(".*.part")]

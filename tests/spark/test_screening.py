@@ -1,0 +1,53 @@
+from datetime import date
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import bayesift as bs
+from bayesift import _row_sample
+from bayesift.screening._simulation import AS_OF, simulate_accounts
+
+ACCOUNTS = simulate_accounts(3000, seed=0).rename({"bio_length": "bio.length"})
+
+
+def saved(screener, path):
+    screener.save(path)
+    return path.read_text()
+
+
+@pytest.mark.parametrize("sample_rows", [1000, 10_000])
+def test_training_equals_that_on_one_machine(
+    distributed, failing_once, monkeypatch, tmp_path, sample_rows
+):
+    monkeypatch.setattr(_row_sample, "MOST_ROWS", sample_rows)
+    verdicts = ACCOUNTS[:100].with_columns(fake=1 - pl.col("fake"))
+    table = pl.concat([ACCOUNTS.sort("fake", "signup_client"), verdicts])
+    frame, failures = distributed(table, 200, 0, 1500), list
+    if sample_rows < len(table):
+        frame, failures = failing_once(frame)
+    trained = bs.spark.train(frame, "fake", "account_id", as_of=AS_OF)
+    expected = bs.Screener.train(table, "fake", "account_id", as_of=AS_OF)
+    assert saved(trained, tmp_path / "a.json") == saved(expected, tmp_path / "b.json")
+    assert bool(failures()) == (sample_rows < len(table))
+
+
+def test_scores_equal_those_on_one_machine_and_keep_the_other_columns(distributed, failing_once):
+    screener = bs.Screener.train(ACCOUNTS, id="account_id", as_of=AS_OF)
+    table = ACCOUNTS.with_columns(tags=pl.concat_list("signup_client", "real_avatar"))
+    frame, failures = failing_once(distributed(table, 200, 0))
+    day = date(2025, 6, 1)
+    scores = pl.DataFrame(bs.spark.score(screener, frame, reasons=2, as_of=day).toArrow())
+    assert failures()
+    assert_frame_equal(scores, table.hstack(screener.score(table, 2, as_of=day)[:, 1:]))
+
+
+def test_bad_input_is_named(distributed):
+    screener = bs.Screener.train(ACCOUNTS[:500], id="account_id")
+    frame = distributed(ACCOUNTS.with_columns(probability=1))
+    with pytest.raises(bs.InputError, match="a column 'probability' of their own"):
+        bs.spark.score(screener, frame)
+    with pytest.raises(bs.InputError, match="'friends_count' is missing"):
+        bs.spark.score(screener, frame.drop("probability", "friends_count"))
+    with pytest.raises(bs.InputError, match=r"'signup_client' holds '\w+'; filter such rows out"):
+        bs.spark.train(frame, "signup_client", positive="api")
