@@ -3,6 +3,7 @@
 mod cells;
 mod columns;
 mod formats;
+mod learning;
 mod linear;
 mod moments;
 mod network;
@@ -18,6 +19,8 @@ mod _core {
     use super::columns::PyTable;
     #[pymodule_export]
     use super::formats::{read_bif, read_net};
+    #[pymodule_export]
+    use super::learning::{PyStructureSearch, count_tables, expect, redraw};
     #[pymodule_export]
     use super::linear::{PyLinearScorer, sum_by_class};
     #[pymodule_export]

@@ -42,6 +42,7 @@ if _TYPE_CHECKING:
     from bayesift.network._network import BayesianNetwork as BayesianNetwork
     from bayesift.network._nodes import DiscreteNode as DiscreteNode
     from bayesift.network._nodes import GaussianNode as GaussianNode
+    from bayesift.network._structure import learn_structure as learn_structure
     from bayesift.screening._screener import Screener as Screener
 
 _HOMES = {
@@ -72,6 +73,7 @@ _HOMES = {
     "TooLarge": "_errors",
     "WeightedBayes": "classifiers._weighted._model",
     "decide": "_decision",
+    "learn_structure": "network._structure",
     "load": "_model_file",
     "maximize_likelihood": "estimation._optimise",
     "set_threads": "_threads",

@@ -15,10 +15,13 @@ __all__ = [
     "LinearScorer",
     "Network",
     "Scorer",
+    "StructureSearch",
     "Table",
     "code_extents",
     "count",
     "count_jointly",
+    "count_tables",
+    "expect",
     "factorize",
     "find_categories",
     "fit_weights",
@@ -28,6 +31,7 @@ __all__ = [
     "read_bif",
     "read_net",
     "recode",
+    "redraw",
     "set_threads",
     "strongest_terms",
     "sum_by_class",
@@ -123,6 +127,34 @@ class Network:
     def log_probabilities(self, evidence: _Evidence, budget: float) -> Floats: ...
     def sample(self, rows: int, seed: int) -> tuple[_States, Floats]: ...
 
+@final
+class StructureSearch:
+    def __new__(
+        cls,
+        discrete: Sequence[tuple[_States, int]],
+        continuous: Table,
+        weights: Floats | None,
+        criterion: tuple[str, float],
+        limits: tuple[int, Sequence[Sequence[int]], Sequence[tuple[int, int]]],
+        seed: int,
+    ) -> Self: ...
+    def advance(self) -> bool: ...
+    def best(self) -> tuple[float, list[list[int]]]: ...
+    def tree(self) -> list[list[int]]: ...
+    def gains(self, families: Sequence[tuple[int, Sequence[int]]]) -> list[float]: ...
+
+def count_tables(
+    rows: int,
+    columns: Sequence[tuple[_States, int]],
+    tables: Sequence[Sequence[int]],
+    weights: Floats | None,
+) -> list[Floats]: ...
+def expect(
+    network: Network, evidence: _Evidence, weights: Floats | None, budget: float
+) -> tuple[float, list[Floats]]: ...
+def redraw(
+    network: Network, evidence: _Evidence, filled: Sequence[_States | Floats], seed: int
+) -> None: ...
 def read_bif(text: str) -> list[_Declared]: ...
 def read_net(text: str) -> list[_Declared]: ...
 def factorize(table: Table) -> tuple[list[list[Category]], _States]: ...

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::network::{Batch, Drawn, Evidence, Network, Node, Observed, Query};
 
 #[pyclass(name = "Network", module = "bayesift._core", frozen)]
-pub struct PyNetwork(Network);
+pub struct PyNetwork(pub Network);
 
 /// The name for messages, the number of states, the discrete and continuous parents, and the table.
 type PyNode<'py> = (
@@ -42,10 +42,10 @@ impl PyColumn<'_> {
 
 /// The number of rows, and pairs of a node and its column.
 #[derive(FromPyObject)]
-pub struct PyEvidence<'py>(usize, Vec<(usize, PyColumn<'py>)>);
+pub struct PyEvidence<'py>(pub usize, Vec<(usize, PyColumn<'py>)>);
 
 impl PyEvidence<'_> {
-    fn borrow(&self, network: &Network) -> PyResult<Evidence<'_>> {
+    pub fn borrow(&self, network: &Network) -> PyResult<Evidence<'_>> {
         let columns = self
             .1
             .iter()

@@ -271,7 +271,6 @@ pub struct Conditioned<'a> {
     system: &'a System,
     sides: &'a mut [f64],
     /// The row of each member's table that applied.
-    #[expect(dead_code)]
     pub rows: &'a [usize],
 }
 

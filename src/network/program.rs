@@ -22,6 +22,8 @@ pub struct Program<'a> {
     network: &'a Network,
     evidence: &'a Evidence<'a>,
     pub plan: Plan,
+    /// The factors that can be read besides the roots.
+    pub outputs: Vec<usize>,
     schedule: Schedule,
     /// The rows in a block.
     pub block_rows: usize,
@@ -83,6 +85,7 @@ impl<'a> Program<'a> {
             evidence,
             contractions: schedule.by_block.steps.iter().map(contraction).collect(),
             plan,
+            outputs: outputs.into(),
             schedule,
             block_rows,
             most_blocks: (rows_in_budget / block_rows).max(1),

@@ -26,27 +26,39 @@ impl<'a> Drawn<'a> {
     }
 }
 
+/// Calls `fill` with each block of rows and its part of every column.
+pub(super) fn for_blocks(
+    rows: usize,
+    mut columns: Vec<Drawn>,
+    workers: &Workers,
+    fill: impl Fn(Range<usize>, &mut [Drawn]) + Sync,
+) -> Result<()> {
+    let jobs = split(0..rows, BLOCK_ROWS).map(|block| {
+        let parts: Vec<Drawn> = columns
+            .iter_mut()
+            .map(|column| column.split_off(block.len()))
+            .collect();
+        (block, parts)
+    });
+    workers.for_each(jobs, |(block, mut parts)| {
+        fill(block, &mut parts);
+        Ok(())
+    })
+}
+
 impl Network {
     /// `columns` has one of the right kind for each node.
     pub fn sample(
         &self,
         rows: usize,
         seed: u64,
-        mut columns: Vec<Drawn>,
+        columns: Vec<Drawn>,
         workers: &Workers,
     ) -> Result<()> {
-        let jobs = split(0..rows, BLOCK_ROWS).map(|block| {
-            let parts: Vec<Drawn> = columns
-                .iter_mut()
-                .map(|column| column.split_off(block.len()))
-                .collect();
-            (block, parts)
-        });
-        workers.for_each(jobs, |(block, mut parts)| {
+        for_blocks(rows, columns, workers, |block, parts| {
             self.order
                 .iter()
-                .for_each(|&node| self.draw(node, block.clone(), seed, &mut parts));
-            Ok(())
+                .for_each(|&node| self.draw(node, block.clone(), seed, parts));
         })
     }
 
@@ -88,7 +100,7 @@ impl Network {
 }
 
 /// The first state whose cumulative probability exceeds `uniform`, and never one of probability 0.
-fn pick(probabilities: &[f64], uniform: f64) -> u16 {
+pub(super) fn pick(probabilities: &[f64], uniform: f64) -> u16 {
     let (mut cumulative, mut passed) = (0.0, 0);
     for probability in probabilities {
         cumulative += probability;

@@ -6,18 +6,24 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bayesift import _model_file
 from bayesift._errors import InputError, check_choice, listing, quoted
 from bayesift._table import is_frame
 from bayesift._types import Category, ColumnName, FilePath, Json, TableLike, positive
+from bayesift.network._cases import Cases
 from bayesift.network._dot import dot_text
 from bayesift.network._evidence import Given, findings, frame_evidence
+from bayesift.network._families import Edge, check_acyclic, checked_edges, families_for
+from bayesift.network._fitting import Settings, learn
 from bayesift.network._graph import Graph
+from bayesift.network._learned import FitReport, Learned, families_in
 from bayesift.network._mixture import Mixture
 from bayesift.network._nodes import DiscreteNode, GaussianNode, Node, node_from_json
+from bayesift.network._prior import Prior
 from bayesift.network._reading import naming, read_nodes
-from bayesift.network._sampling import sample_frame
+from bayesift.network._sampling import native_seed, sample_frame
 from bayesift.network._states import repeated
 from bayesift.network._writing import write_network
 
@@ -26,6 +32,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_MEMORY = 2 << 30
+MAX_ITERATIONS = 500
+TOLERANCE = 1e-7
 
 
 class BayesianNetwork:
@@ -37,6 +45,81 @@ class BayesianNetwork:
 
     def __init__(self, nodes: Iterable[Node] | Mapping[ColumnName, Node]) -> None:
         self._graph = Graph(nodes)
+        self._learned: Learned | None = None
+
+    @classmethod
+    def fit(
+        cls,
+        frame: TableLike,
+        edges: Iterable[Edge],
+        alpha: float = 1.0,
+        *,
+        prior: Literal["add-alpha", "bdeu"] = "add-alpha",
+        weights: ArrayLike | None = None,
+        max_iterations: int = MAX_ITERATIONS,
+        tolerance: float = TOLERANCE,
+        seed: int | np.random.Generator | None = 0,
+        progress: bool = True,
+        max_memory: float = MAX_MEMORY,
+    ) -> Self:
+        """A network with a node for each column, these (parent, child) edges, and learned tables.
+
+        Float columns are Gaussian nodes, fitted by maximum likelihood. A discrete table gets
+        `alpha` imagined rows in each cell, or with "bdeu" spread over all its cells; 0 is maximum
+        likelihood. With missing cells, EM runs until an iteration gains at most `tolerance` a row.
+        `seed` starts it for a column that is never observed.
+        """
+        settings = Settings(max_iterations, tolerance, max_memory, progress, native_seed(seed))
+        belief, cases = Prior.named(prior, alpha), Cases.of(frame, weights)
+        checked = checked_edges(edges, cases.states, "edges")
+        check_acyclic(cases.states, checked)
+        return cls._of(
+            *learn(Learned(families_for(cases.states, checked), belief), cases, settings)
+        )
+
+    def partial_fit(
+        self,
+        frame: TableLike,
+        *,
+        weights: ArrayLike | None = None,
+        prior_rows: float | None = None,
+        max_iterations: int = MAX_ITERATIONS,
+        tolerance: float = TOLERANCE,
+        progress: bool = True,
+        max_memory: float = MAX_MEMORY,
+    ) -> Self:
+        """Add a batch of rows, in place. Any split of complete rows equals one `fit`.
+
+        A network that was stated, not fitted, needs `prior_rows`: how many rows each row of its
+        tables is worth. Its states are closed, while a fitted one takes new states as they come.
+        """
+        settings = Settings(max_iterations, tolerance, max_memory, progress)
+        earlier = self._basis(prior_rows)
+        is_closed = earlier.prior.stated is not None
+        cases = Cases.like(earlier.states, frame, weights, is_closed=is_closed)
+        self._learned, self._graph = learn(earlier.with_states(cases.states), cases, settings)
+        return self
+
+    def merge(self, other: "BayesianNetwork") -> Self:
+        """A new network, with this one's prior, fitted to the rows of both."""
+        if not isinstance(other, BayesianNetwork):
+            raise InputError(f"cannot merge {type(other).__name__} into BayesianNetwork")
+        if self._learned is None or other._learned is None:
+            raise InputError(
+                "cannot merge a network that was stated or read from another tool's file, since it "
+                "has no counts; merge those from fit or partial_fit"
+            )
+        learned = self._learned.merge(other._learned)
+        learned.warn_of_floors(estimates := learned.estimates())
+        return self._of(learned, learned.graph(estimates))
+
+    @property
+    def fit_report(self) -> FitReport | None:
+        """The latest fit's `log_likelihood`, and EM's `converged`, `iterations` and `history`.
+
+        `None` for a network that was stated or merged.
+        """
+        return None if self._learned is None else self._learned.report
 
     @property
     def nodes(self) -> Mapping[ColumnName, Node]:
@@ -160,12 +243,40 @@ class BayesianNetwork:
 
     def save(self, path: FilePath) -> None:
         """Write the network as JSON that keeps every name, type and bit, for `bayesift.load`."""
-        nodes = [node._arguments() for node in self._graph.nodes]
-        _model_file.save(path, "BayesianNetwork", {"nodes": nodes})
+        model: Json = {"nodes": [node._arguments() for node in self._graph.nodes]}
+        if self._learned is not None:
+            model["learned"] = self._learned.to_json()
+        _model_file.save(path, "BayesianNetwork", model)
 
     @classmethod
     def _from_json(cls, json: Json) -> Self:
-        return cls(map(node_from_json, json["nodes"]))
+        graph = Graph(map(node_from_json, json["nodes"]))
+        return cls._of(
+            Learned.from_json(json["learned"], graph) if "learned" in json else None, graph
+        )
+
+    @classmethod
+    def _of(cls, learned: Learned | None, graph: Graph) -> Self:
+        network = cls.__new__(cls)
+        network._graph, network._learned = graph, learned
+        return network
+
+    def _basis(self, prior_rows: float | None) -> Learned:
+        """What further rows are added to."""
+        if self._learned is None:
+            if prior_rows is None:
+                raise InputError(
+                    "this network was stated, so it has no counts to add to; say how many rows "
+                    "each row of its tables is worth, as in partial_fit(frame, prior_rows=100)"
+                )
+            return Learned(families_in(self._graph), Prior.like(self._graph, prior_rows))
+        prior = self._learned.prior
+        if prior_rows is not None and (prior.stated is None or prior_rows != prior.weight):
+            raise InputError(
+                "this network already has counts, so prior_rows cannot be set; leave it out, or "
+                "start afresh from these tables with BayesianNetwork(network.nodes)"
+            )
+        return self._learned
 
     def _joint_targets(self, names: Any) -> list[int]:
         positions = [self._graph.position(name) for name in names]

@@ -1,0 +1,210 @@
+"""A frame as cases to learn from: each column's kind and states, and each cell's code."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayesift import _core
+from bayesift._errors import InputError, listing, quoted
+from bayesift._table import as_matrix, borrow_columns, column_names, is_frame, is_instance, lacking
+from bayesift._types import Category, ColumnName, Floats, TableLike
+from bayesift._weights import check_weights
+from bayesift.estimation._class_moments import ClassMoments
+from bayesift.network._evidence import Evidence, StateCodes, recode
+from bayesift.network._families import States
+from bayesift.network._states import StateFinder, checked_states, is_blank, repeated
+
+
+@dataclass(frozen=True)
+class Cases:
+    # Of every node, in order.
+    states: Mapping[ColumnName, States]
+    codes: Mapping[ColumnName, StateCodes]
+    # The continuous columns, in the order of their nodes.
+    numbers: _core.Table
+    weights: Floats | None
+
+    @classmethod
+    def of(cls, frame: TableLike, weights: ArrayLike | None) -> Self:
+        """Every column. Floats are continuous, and declared categories are states."""
+        frame = frame if is_frame(frame) else as_matrix(frame)
+        names = column_names(frame)
+        if twice := repeated(map(str, names)):
+            raise InputError(f"more than one column is called {listing(twice)}; rename or drop one")
+        table = borrow_columns(frame, names)
+        if not (names and table.rows):
+            raise InputError(
+                f"there is nothing to learn from {table.rows} rows of {len(names)} columns"
+            )
+        dtypes = enumerate(zip(names, _dtypes(frame), strict=True))
+        declared = {name: _declared(dtype, table, at) for at, (name, dtype) in dtypes}
+        cases = cls._read(table, declared, weights, is_closed=False)
+        if not cases.total > 0:
+            raise InputError("every row has weight zero, which leaves nothing to learn from")
+        seen = dict(zip(cases.continuous, cases.margins.weights[0], strict=True))
+        for name, states in cases.states.items():
+            if not (states or seen.get(name)):
+                raise InputError(
+                    f"column {quoted(name)} has no value; drop it, or to learn it as a hidden "
+                    "node, declare its states with a pandas Categorical or a polars Enum"
+                )
+        return cases
+
+    @classmethod
+    def like(
+        cls,
+        states: Mapping[ColumnName, States],
+        frame: TableLike,
+        weights: ArrayLike | None,
+        *,
+        is_closed: bool,
+    ) -> Self:
+        """The columns of known nodes. Unless `is_closed`, a new value becomes a further state."""
+        frame = frame if is_frame(frame) else as_matrix(frame)
+        by_text = {str(name): name for name in column_names(frame)}
+        if absent := [name for name in states if str(name) not in by_text]:
+            raise InputError(
+                f"{lacking(absent, by_text.keys() - set(map(str, states)))}; "
+                "for a node that was not observed, add a column of nulls"
+            )
+        table = borrow_columns(frame, [by_text[str(name)] for name in states])
+        return cls._read(table, states, weights, is_closed=is_closed)
+
+    @classmethod
+    def _read(
+        cls,
+        table: _core.Table,
+        known: Mapping[ColumnName, States],
+        given_weights: ArrayLike | None,
+        *,
+        is_closed: bool,
+    ) -> Self:
+        weights = check_weights(given_weights, table.rows, "weights")
+        kinds = list(enumerate(known.values()))
+        discrete = {name: states for name, states in known.items() if states is not None}
+        values, codes = _core.factorize(table.select([at for at, one in kinds if one is not None]))
+        if weights is not None and not weights.all():
+            _forget(codes, values, weights)
+        finders = []
+        for (name, states), found in zip(discrete.items(), values, strict=True):
+            finder = StateFinder(name, states)
+            new = [value for value in found if finder.find(value) is None]
+            if new and not is_closed:
+                discrete[name] = united(name, states, new)
+                finder = StateFinder(name, discrete[name])
+            finders.append(finder)
+        recode(codes, values, finders)
+        numbers = table.select([at for at, one in kinds if one is None])
+        return cls({**known, **discrete}, dict(zip(discrete, codes, strict=True)), numbers, weights)
+
+    @property
+    def rows(self) -> int:
+        return self.numbers.rows
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.rows if self.weights is None else self.weights.sum())
+
+    @cached_property
+    def continuous(self) -> Mapping[ColumnName, int]:
+        """Each continuous node's position in `numbers`."""
+        names = [name for name, states in self.states.items() if states is None]
+        return {name: at for at, name in enumerate(names)}
+
+    @cached_property
+    def margins(self) -> ClassMoments:
+        """Of each continuous column on its own."""
+        if not self.continuous:
+            return ClassMoments(np.array([self.total]), *np.zeros((3, 1, 0)))
+        labels = np.zeros(self.rows, np.uint32), 1, self.weights
+        return ClassMoments.of(
+            self.numbers, None if self.weights is None else labels, is_full=False
+        )
+
+    @cached_property
+    def gaps(self) -> Mapping[ColumnName, Any]:
+        """For each node that some row of positive weight misses, the mask of those rows."""
+        margins, masks = self.margins, {}
+        for name, codes in self.codes.items():
+            if codes.max(initial=0) == _core.NO_CODE:
+                masks[name] = codes == _core.NO_CODE
+        for name, at in self.continuous.items():
+            # Sums of weights round, so they cannot show that nothing is missing.
+            if self.weights is not None or margins.weights[0, at] < self.rows:
+                masks[name] = np.isnan(self.numbers.numbers(at))
+        counted = np.True_ if self.weights is None else self.weights > 0
+        return {name: gaps for name, mask in masks.items() if (gaps := mask & counted).any()}
+
+    def is_hidden(self, name: ColumnName) -> bool:
+        """Whether no row shows this discrete node."""
+        return bool(self.codes[name].min() == _core.NO_CODE)
+
+    def axes(self) -> list[tuple[StateCodes, int]]:
+        """The discrete columns as the kernels take them."""
+        return [(codes, len(self.states[name] or ())) for name, codes in self.codes.items()]
+
+    def evidence(self) -> Evidence:
+        columns = (
+            self.codes[name] if name in self.codes else self._numbers(name) for name in self.states
+        )
+        return Evidence(self.rows, list(enumerate(columns)))
+
+    def with_columns(self, columns: Sequence[Any]) -> Self:
+        """The same nodes and weights, with a new array for each node."""
+        by_name = dict(zip(self.states, columns, strict=True))
+        names = self.continuous
+        numbers = _core.Table(self.rows, list(map(quoted, names)), [by_name[x] for x in names])
+        return type(self)(self.states, {x: by_name[x] for x in self.codes}, numbers, self.weights)
+
+    def _numbers(self, name: ColumnName) -> Floats:
+        numbers = self.numbers.numbers(self.continuous[name])
+        if self.weights is not None:
+            numbers[self.weights == 0] = np.nan
+        return numbers
+
+
+def united(
+    name: ColumnName, states: Sequence[Category], new: Iterable[Category]
+) -> tuple[Category, ...]:
+    """Sorted states stay sorted, so their order does not depend on which batch came first."""
+    added = sorted(set(new) - set(states), key=_sort_key)
+    if not added:
+        return tuple(states)
+    is_sorted = list(states) == sorted(states, key=_sort_key)
+    together = [*states, *added]
+    return checked_states(name, sorted(together, key=_sort_key) if is_sorted else together)
+
+
+def _sort_key(state: Category) -> tuple[bool, Any]:
+    return isinstance(state, str), state
+
+
+def _forget(codes: StateCodes, values: list[list[Any]], weights: Floats) -> None:
+    """Rows of weight zero bring no state. They take the code of a row that counts."""
+    is_counted = weights > 0
+    codes[:, ~is_counted] = codes[:, is_counted.argmax(), None]
+    for column, found in zip(codes, values, strict=True):
+        is_used = np.bincount(column[is_counted], minlength=len(found)) > 0
+        found[:] = [value if is_used[code] else None for code, value in enumerate(found)]
+
+
+def _dtypes(frame: TableLike) -> Sequence[Any]:
+    if isinstance(frame, np.ndarray):
+        return [frame.dtype] * frame.shape[1]
+    return frame.schema.types if is_instance(frame, "pyarrow", "Table") else list(frame.dtypes)
+
+
+def _declared(dtype: Any, table: _core.Table, position: int) -> States:
+    """The states that a column's type declares, if any, or `None` if it is continuous."""
+    if is_instance(dtype, "pandas", "CategoricalDtype") or is_instance(dtype, "polars", "Enum"):
+        return tuple(state for state in dtype.categories.to_list() if not is_blank(state))
+    # NumPy, pandas, polars and Arrow agree on little but how the names of their types start.
+    kind = (dtype.name if isinstance(dtype, np.dtype) else str(dtype)).lower()
+    if kind == "object" and table.select([position]).numeric()[0]:
+        numbers = table.numbers(position)
+        return None if (np.floor(numbers) < numbers).any() else ()
+    return None if kind.startswith(("float", "double", "halffloat", "decimal")) else ()

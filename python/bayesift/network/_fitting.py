@@ -1,0 +1,149 @@
+"""Taking in rows: by counting if they are complete, and otherwise by EM."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayesift import _core
+from bayesift._errors import InputError, TooLarge, listing, quoted, warn
+from bayesift._types import Floats, is_whole, non_negative, positive
+from bayesift.estimation._class_moments import ClassMoments
+from bayesift.network._cases import Cases
+from bayesift.network._families import Family
+from bayesift.network._graph import Graph
+from bayesift.network._learned import FitReport, Learned
+from bayesift.network._prior import Estimate
+from bayesift.network._progress import status_line
+from bayesift.network._regression import Regressions, column_variance
+from bayesift.network._statistics import (
+    Statistic,
+    accumulate,
+    from_expected,
+    log_likelihood,
+    merged,
+)
+
+# The share of its column's variance below which EM lets no Gaussian shrink, in a combination of
+# parents that no complete row has. It could otherwise close in on a single value.
+LEAST_SHARE = 1e-6
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Those of EM."""
+
+    max_iterations: int
+    tolerance: float
+    max_memory: float
+    progress: bool
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not (is_whole(self.max_iterations) and self.max_iterations > 0):
+            raise InputError(
+                "max_iterations must be a whole number of at least 1, "
+                f"not {quoted(self.max_iterations)}"
+            )
+        non_negative("tolerance", self.tolerance)
+        positive("max_memory", self.max_memory)
+
+
+def learn(earlier: Learned, cases: Cases, settings: Settings) -> tuple[Learned, Graph]:
+    """`earlier` must have the states of `cases`."""
+    observed = accumulate(earlier.families, cases)
+    if cases.gaps:
+        learned, estimates = _maximise(earlier, observed, cases, settings)
+    else:
+        learned = earlier.plus(observed)
+        estimates = learned.estimates()
+        pairs = zip(observed, estimates, strict=True)
+        report = FitReport(sum(log_likelihood(one, table) for one, (table, _) in pairs))
+        learned = replace(learned, report=report)
+    learned.warn_of_floors(estimates)
+    return learned, learned.graph(estimates)
+
+
+def _maximise(
+    earlier: Learned, observed: Sequence[Statistic], cases: Cases, settings: Settings
+) -> tuple[Learned, list[Estimate]]:
+    """EM on these rows. The statistics of earlier ones stay as they are."""
+    evidence, random = cases.evidence(), np.random.default_rng(settings.seed)
+
+    def expect(estimates: Sequence[Estimate]) -> tuple[float, list[Statistic]]:
+        network = earlier.graph(estimates).native
+        try:
+            log, flats = _core.expect(network, evidence, cases.weights, settings.max_memory)
+        except TooLarge as error:
+            raise TooLarge(
+                f"EM must infer the missing cells of {listing(cases.gaps)}, but "
+                f"{str(error).partition(';')[0]}; raise max_memory, use fewer edges, or drop the "
+                "rows that miss a cell"
+            ) from None
+        return log, list(map(from_expected, earlier.families, flats))
+
+    known = earlier.plus(observed)
+    start = known.plus(_first_guess(earlier, one, cases, random) for one in earlier.families)
+    floors = list(map(_floors, known.statistics or (), start.statistics or ()))
+    expected, history = expect(start.estimates(floors))[1], list[float]()
+    with status_line("Fitting", settings.progress) as show:
+        for iteration in range(1, settings.max_iterations + 1):
+            learned = earlier.plus(expected)
+            estimates = learned.estimates(floors)
+            log, expected = expect(estimates)
+            history.append(log + _log_prior(earlier, learned, estimates))
+            show(f"iteration {iteration:,}, log-likelihood {log:,.1f}")
+            rise = abs(history[-1] - history[-2]) / cases.total if iteration > 1 else np.inf
+            if converged := bool(rise <= settings.tolerance):
+                break
+    if not converged:
+        warn(
+            f"EM has not converged in {settings.max_iterations:,} iterations; "
+            "raise max_iterations or tolerance"
+        )
+    return replace(learned, report=FitReport(log, converged, tuple(history))), estimates
+
+
+def _first_guess(
+    earlier: Learned, family: Family, cases: Cases, random: np.random.Generator
+) -> Statistic | None:
+    """One more row for each combination of parents, since EM cannot leave a probability of zero.
+
+    Nor can it tell apart the states of a node that is never observed, unless they start unlike.
+    """
+    is_first = earlier.statistics is None and earlier.prior.stated is None
+    is_hidden = is_first and any(map(cases.is_hidden, family.axes))
+    if not family.columns:
+        *combinations, states = family.shape
+        if is_hidden:
+            return random.dirichlet(np.ones(states), combinations).ravel() * cases.total
+        return np.full(family.cells, 1 / states)
+    if not is_first:
+        return None
+    margins = cases.margins.with_columns([cases.continuous[name] for name in family.columns])
+    variances = (margins.scatter / margins.weights)[0]
+    means = margins.means.repeat(family.cells, axis=0)
+    if is_hidden:
+        means[:, -1] += np.sqrt(variances[-1]) * random.standard_normal(family.cells)
+    scatter = np.tile(np.diag(variances), (family.cells, 1, 1))
+    return ClassMoments(np.ones(family.cells), np.ones_like(means), means, scatter)
+
+
+def _floors(complete: Statistic, start: Statistic) -> Floats | None:
+    """Fixed for all iterations, or the likelihood could fall. Where the complete rows leave a
+    residual, the likelihood is bounded and the floor does not bind."""
+    if not (isinstance(complete, ClassMoments) and isinstance(start, ClassMoments)):
+        return None
+    variance = column_variance(start)
+    floors = Regressions.of(complete).floors(variance)
+    return np.where((complete.totals > 0) | (variance == 0), floors, LEAST_SHARE * variance)
+
+
+def _log_prior(earlier: Learned, learned: Learned, estimates: Sequence[Estimate]) -> float:
+    """Up to a constant, it is the log-likelihood of the imagined rows and the earlier ones."""
+    total = 0.0
+    for at, family in enumerate(learned.families):
+        imagined = learned.prior.imagined(family, (learned.statistics or ())[at])
+        rows = merged(imagined, earlier.statistics[at] if earlier.statistics else None)
+        total += 0.0 if rows is None else log_likelihood(rows, estimates[at].table)
+    return total

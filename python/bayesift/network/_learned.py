@@ -1,0 +1,132 @@
+"""All that a fitted network keeps of its rows, so that it can take in more."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from bayesift._errors import InputError, listing, quoted, warn
+from bayesift._types import ColumnName, Floats, Json
+from bayesift.network import _statistics
+from bayesift.network._cases import united
+from bayesift.network._families import Edge, Family, States, families_for, states_of
+from bayesift.network._graph import Graph
+from bayesift.network._nodes import node_from_rows
+from bayesift.network._prior import Estimate, Prior
+from bayesift.network._statistics import Statistic, merged, widened
+
+
+@dataclass(frozen=True)
+class FitReport:
+    """How a call to `fit` or `partial_fit` went."""
+
+    # Of the observed cells of that call's rows, under the network that it gave.
+    log_likelihood: float
+    converged: bool = True
+    # What EM maximises, after each iteration: the log-likelihood plus the log of the prior.
+    history: tuple[float, ...] = ()
+
+    @property
+    def iterations(self) -> int:
+        """Those of EM; 0 if no cell was missing."""
+        return len(self.history)
+
+    def __repr__(self) -> str:
+        return (
+            f"<FitReport log_likelihood={self.log_likelihood:.10g} converged={self.converged} "
+            f"iterations={self.iterations}>"
+        )
+
+
+@dataclass(frozen=True)
+class Learned:
+    families: Sequence[Family]
+    prior: Prior
+    # None before the first rows.
+    statistics: Sequence[Statistic] | None = None
+    report: FitReport | None = None
+
+    @property
+    def states(self) -> dict[ColumnName, States]:
+        return {family.name: family.states for family in self.families}
+
+    @property
+    def edges(self) -> list[Edge]:
+        return [(parent, family.name) for family in self.families for parent in family.parents]
+
+    def plus(self, statistics: Iterable[Statistic | None]) -> Self:
+        earlier: Sequence[Statistic | None] = self.statistics or [None] * len(self.families)
+        pairs = zip(earlier, statistics, strict=True)
+        return replace(self, statistics=[merged(*pair) for pair in pairs], report=None)
+
+    def with_states(self, states: Mapping[ColumnName, States]) -> Self:
+        families = families_for(states, self.edges)
+        return replace(self, families=families, statistics=self._laid_out(families) or None)
+
+    def merge(self, other: Self) -> Self:
+        """With this one's prior, and its order of nodes and parents."""
+        ours, theirs = self.states, other.states
+        if differing := sorted(ours.keys() ^ theirs.keys(), key=str):
+            raise InputError(f"cannot merge: only one network has the nodes {listing(differing)}")
+        if lone := sorted(set(self.edges) ^ set(other.edges), key=str):
+            raise InputError(f"cannot merge: only one network has the edges {listing(lone)}")
+        for name, states in self.states.items():
+            if (states is None) != (theirs[name] is None):
+                raise InputError(f"cannot merge: node {quoted(name)} is continuous in only one")
+            if states is not None:
+                ours[name] = united(name, states, theirs[name] or ())
+                if self.prior.stated is not None and ours[name] != states:
+                    new = [state for state in ours[name] or () if state not in states]
+                    raise InputError(
+                        f"cannot merge: the stated node {quoted(name)} has no state {listing(new)}"
+                    )
+        wide = self.with_states(ours)
+        return wide.plus(other._laid_out(wide.families))
+
+    def estimates(self, floors: Sequence[Floats | None] | None = None) -> list[Estimate]:
+        floors = floors or [None] * len(self.families)
+        return list(map(self.prior.estimate, self.families, self.statistics or (), floors))
+
+    def graph(self, estimates: Sequence[Estimate]) -> Graph:
+        nodes = []
+        for family, (table, _) in zip(self.families, estimates, strict=True):
+            rows = table.reshape((*family.shape, -1) if family.columns else family.shape)
+            nodes.append(node_from_rows(family.name, family.states, family.parents, rows))
+        return Graph(nodes)
+
+    def warn_of_floors(self, estimates: Sequence[Estimate]) -> None:
+        pairs = zip(self.families, estimates, strict=True)
+        if floored := [family.name for family, estimate in pairs if estimate.is_floored]:
+            warn(
+                f"for some states or values of its parents, node {listing(floored)} has no "
+                "variance left, so a floor stands in; give it more rows or fewer parents"
+            )
+
+    def to_json(self) -> Json:
+        return {
+            "prior": self.prior.to_json(),
+            "statistics": list(map(_statistics.to_json, self.statistics or ())),
+            "report": None if self.report is None else vars(self.report),
+        }
+
+    @classmethod
+    def from_json(cls, json: Json, graph: Graph) -> Self:
+        families, prior = families_in(graph), Prior.from_json(json["prior"])
+        if prior.stated is not None and families_in(prior.stated) != families:
+            raise InputError("its prior has other nodes than the network")
+        pairs = zip(json["statistics"], families, strict=True)
+        statistics = [_statistics.from_json(*pair) for pair in pairs]
+        if (report := json["report"]) is not None:
+            history = tuple(map(float, report["history"]))
+            report = FitReport(float(report["log_likelihood"]), bool(report["converged"]), history)
+        return cls(families, prior, statistics, report)
+
+    def _laid_out(self, families: Sequence[Family]) -> list[Statistic]:
+        if self.statistics is None:
+            return []
+        own = {pair[1].name: pair for pair in zip(self.statistics, self.families, strict=True)}
+        return [widened(*own[family.name], family) for family in families]
+
+
+def families_in(graph: Graph) -> list[Family]:
+    edges = [(parent, node.name) for node in graph.nodes for parent in node.parents]
+    return families_for(states_of(graph.nodes), edges)

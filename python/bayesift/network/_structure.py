@@ -1,0 +1,115 @@
+"""learn_structure."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayesift import _core
+from bayesift._errors import InputError, TooLarge, check_choice, listing, quoted
+from bayesift._table import column_names
+from bayesift._types import TableLike, is_whole, positive
+from bayesift.network._cases import Cases
+from bayesift.network._families import Edge, check_acyclic, checked_edges, families_for
+from bayesift.network._imputation import Imputation
+from bayesift.network._progress import status_line
+from bayesift.network._sampling import native_seed
+
+MAX_COLUMNS = 2000
+# With missing cells, how many graphs are learned only to draw those cells from.
+DRAFTS = 6
+
+
+def learn_structure(
+    frame: TableLike,
+    score: Literal["bic", "bdeu"] = "bic",
+    *,
+    method: Literal["search", "chow-liu"] = "search",
+    max_parents: int | None = None,
+    required: Iterable[Edge] = (),
+    forbidden: Iterable[Edge] = (),
+    alpha: float = 1.0,
+    weights: ArrayLike | None = None,
+    seed: int | np.random.Generator | None = 0,
+    progress: bool = True,
+) -> list[Edge]:
+    """A graph over the frame's columns, as (parent, child) edges for `BayesianNetwork.fit`.
+
+    The search maximises `score`; `alpha` is BDeu's equivalent sample size. "chow-liu" gives the
+    tree of greatest likelihood instead. Float columns are Gaussian, scored by BIC, and never the
+    parents of discrete ones. Missing cells are drawn from successive drafts of the network.
+    """
+    check_choice("score", score, ("bic", "bdeu"))
+    check_choice("method", method, ("search", "chow-liu"))
+    if not (max_parents is None or (is_whole(max_parents) and max_parents >= 0)):
+        raise InputError(
+            f"max_parents must be None or a whole number of at least 0, not {quoted(max_parents)}"
+        )
+    if len(names := column_names(frame)) > MAX_COLUMNS:
+        raise TooLarge(
+            f"{len(names):,} columns are over the limit of {MAX_COLUMNS:,} for learning a graph; "
+            "select fewer"
+        )
+    is_tree = method == "chow-liu"
+    most = MAX_COLUMNS if max_parents is None else int(max_parents)
+    task = _Task(
+        ("likelihood" if is_tree else score, positive("alpha", alpha)),
+        min(most, 1 if is_tree else MAX_COLUMNS),
+        checked_edges(required, names, "required"),
+        checked_edges(forbidden, names, "forbidden"),
+        native_seed(seed),
+    )
+    cases = Cases.of(frame, weights)
+    task.check(cases)
+    with status_line("Learning the graph", progress) as show:
+        if not cases.gaps:
+            return task.solve(cases, show)
+        imputation = Imputation(cases, task.seed)
+        for draft in range(1, DRAFTS + 1):
+            show(f"draft {draft} of {DRAFTS}, for the missing cells")
+            imputation.settle(task.solve(imputation.cases, lambda _: None))
+        return task.solve(imputation.cases, show)
+
+
+@dataclass(frozen=True)
+class _Task:
+    criterion: tuple[str, float]
+    most_parents: int
+    required: Sequence[Edge]
+    forbidden: Sequence[Edge]
+    seed: int
+
+    def check(self, cases: Cases) -> None:
+        if both := [edge for edge in self.required if edge in self.forbidden]:
+            raise InputError(f"the edge {listing(both)} is both required and forbidden")
+        check_acyclic(cases.states, self.required)
+        for family in families_for(cases.states, self.required):
+            if len(family.parents) > self.most_parents:
+                raise InputError(
+                    f"node {quoted(family.name)} has {len(family.parents)} required parents, but "
+                    f"may have only {self.most_parents}; require fewer, or use method='search' "
+                    "with a higher max_parents"
+                )
+
+    def solve(self, cases: Cases, show: Callable[[str], None]) -> list[Edge]:
+        names = [*cases.codes, *cases.continuous]
+        number = {name: at for at, name in enumerate(names)}
+        required: list[list[int]] = [[] for _ in names]
+        for parent, child in self.required:
+            required[number[child]].append(number[parent])
+        forbidden = [(number[parent], number[child]) for parent, child in self.forbidden]
+        limits = self.most_parents, list(map(sorted, required)), forbidden
+        search = _core.StructureSearch(
+            cases.axes(), cases.numbers, cases.weights, self.criterion, limits, self.seed
+        )
+        parents = search.tree() if self.criterion[0] == "likelihood" else _finish(search, show)
+        return [(names[at], child) for child in cases.states for at in parents[number[child]]]
+
+
+def _finish(search: _core.StructureSearch, show: Callable[[str], None]) -> list[list[int]]:
+    for done, _ in enumerate(iter(search.advance, False), start=1):
+        gain, parents = search.best()
+        show(f"round {done}: {sum(map(len, parents)):,} edges, which add {gain:,.1f} to the score")
+    return search.best()[1]

@@ -1,0 +1,186 @@
+//! Learning belief networks.
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
+use pyo3::prelude::*;
+
+use super::columns::PyTable;
+use super::network::{PyEvidence, PyNetwork};
+use super::runtime::run;
+use super::stats::as_optional_slice;
+use crate::columns::Table;
+use crate::error::{Result, ensure};
+use crate::network::structure::{Cases, Criterion, Family, Limits, Scores, Search};
+use crate::network::{self, Axis, Drawn, Observed};
+
+/// Each discrete column's codes and its number of states.
+type PyAxes<'py> = Vec<(PyReadonlyArray1<'py, u16>, usize)>;
+type PyWeights<'py> = Option<PyReadonlyArray1<'py, f64>>;
+type PyFloats<'py> = Bound<'py, PyArray1<f64>>;
+/// The most parents, each node's required parents, and the forbidden (parent, child).
+type PyLimits = (usize, Vec<Vec<usize>>, Vec<(usize, usize)>);
+
+fn borrow_axes<'a>(axes: &'a PyAxes, rows: usize) -> PyResult<Vec<Axis<'a>>> {
+    let borrow = |(codes, states): &'a (PyReadonlyArray1<u16>, usize)| {
+        let (codes, states) = (codes.as_slice()?, *states);
+        ensure!(codes.len() == rows, "each row needs one code");
+        Ok(Axis { codes, states })
+    };
+    axes.iter().map(borrow).collect()
+}
+
+fn check_codes(axes: &[Axis]) -> Result<()> {
+    let fits = |axis: &Axis| {
+        axis.states <= network::MAX_STATES && Observed::States(axis.codes).fits(axis.states)
+    };
+    ensure!(axes.iter().all(fits), "a code is not among the states");
+    Ok(())
+}
+
+fn borrow_weights<'a>(weights: &'a PyWeights, rows: usize) -> PyResult<Option<&'a [f64]>> {
+    let weights = as_optional_slice(weights)?;
+    ensure!(
+        weights.is_none_or(|weights| weights.len() == rows),
+        "each row needs one weight"
+    );
+    Ok(weights)
+}
+
+/// For each list of positions among `columns`, the flat table of counts.
+#[pyfunction]
+pub fn count_tables<'py>(
+    py: Python<'py>,
+    rows: usize,
+    columns: PyAxes,
+    tables: Vec<Vec<usize>>,
+    weights: PyWeights,
+) -> PyResult<Vec<PyFloats<'py>>> {
+    let (columns, weights) = (
+        borrow_axes(&columns, rows)?,
+        borrow_weights(&weights, rows)?,
+    );
+    ensure!(
+        tables.iter().flatten().all(|&at| at < columns.len()),
+        "a table has an axis that is not among the columns"
+    );
+    let axes = |positions: &Vec<usize>| positions.iter().map(|&at| columns[at]).collect();
+    let tables: Vec<Vec<Axis>> = tables.iter().map(axes).collect();
+    let counts = run(py, |workers| {
+        check_codes(&columns)?;
+        network::count_tables(&tables, rows, weights, workers)
+    })?;
+    Ok(counts.into_iter().map(|one| one.into_pyarray(py)).collect())
+}
+
+/// The log-likelihood, and each node's flat expected statistics.
+#[pyfunction]
+pub fn expect<'py>(
+    py: Python<'py>,
+    network: &PyNetwork,
+    evidence: PyEvidence,
+    weights: PyWeights,
+    budget: f64,
+) -> PyResult<(f64, Vec<PyFloats<'py>>)> {
+    let weights = borrow_weights(&weights, evidence.0)?;
+    let (network, evidence) = (&network.0, evidence.borrow(&network.0)?);
+    let found = run(py, |workers| {
+        network.expect(&evidence, weights, budget, workers)
+    })?;
+    let statistics = found.statistics.iter();
+    let arrays = statistics.map(|cells| PyArray1::from_slice(py, cells));
+    Ok((found.log_likelihood, arrays.collect()))
+}
+
+#[derive(FromPyObject)]
+pub enum PyFilled<'py> {
+    States(PyReadwriteArray1<'py, u16>),
+    Numbers(PyReadwriteArray1<'py, f64>),
+}
+
+/// Redraws, in place, the cells of `filled` that `evidence` misses.
+#[pyfunction]
+pub fn redraw(
+    py: Python,
+    network: &PyNetwork,
+    evidence: PyEvidence,
+    mut filled: Vec<PyFilled>,
+    seed: u64,
+) -> PyResult<()> {
+    let columns = filled.iter_mut().map(|column| {
+        Ok(match column {
+            PyFilled::States(states) => Drawn::States(states.as_slice_mut()?),
+            PyFilled::Numbers(numbers) => Drawn::Numbers(numbers.as_slice_mut()?),
+        })
+    });
+    let columns = columns.collect::<PyResult<_>>()?;
+    let (network, evidence) = (&network.0, evidence.borrow(&network.0)?);
+    run(py, |workers| {
+        network.redraw(&evidence, seed, columns, workers)
+    })
+}
+
+/// Nodes are numbered with the discrete ones first.
+#[pyclass(name = "StructureSearch", module = "bayesift._core")]
+pub struct PyStructureSearch(Search);
+
+#[pymethods]
+impl PyStructureSearch {
+    /// The criterion is "likelihood", "bic" or "bdeu", with BDeu's equivalent sample size.
+    #[new]
+    fn new(
+        py: Python,
+        discrete: PyAxes,
+        continuous: &PyTable,
+        weights: PyWeights,
+        criterion: (String, f64),
+        limits: PyLimits,
+        seed: u64,
+    ) -> PyResult<Self> {
+        let rows = continuous.0.rows();
+        let continuous = Table::new(rows, continuous.0.columns().into())?;
+        let discrete = borrow_axes(&discrete, rows)?;
+        let weights = borrow_weights(&weights, rows)?;
+        let criterion = match &*criterion.0 {
+            "likelihood" => Criterion::Likelihood,
+            "bdeu" => Criterion::Bdeu(criterion.1),
+            _ => Criterion::Bic,
+        };
+        let limits = Limits {
+            most_parents: limits.0,
+            required: limits.1,
+            forbidden: limits.2.into_iter().collect(),
+        };
+        let search = run(py, |workers| {
+            check_codes(&discrete)?;
+            let cases = Cases::new(&discrete, continuous, weights, workers)?;
+            let scores = Scores::new(cases, criterion, workers)?;
+            Search::new(scores, limits, seed, workers)
+        });
+        Ok(Self(search?))
+    }
+
+    /// Runs one round, and tells whether another is due.
+    fn advance(&mut self, py: Python) -> PyResult<bool> {
+        run(py, |workers| self.0.advance(workers))
+    }
+
+    /// The best graph so far: its score less that of no edges, and each node's parents.
+    fn best(&self) -> (f64, Vec<Vec<usize>>) {
+        let graph = self.0.graph();
+        (graph.gain(), graph.parents)
+    }
+
+    fn tree(&mut self, py: Python) -> PyResult<Vec<Vec<usize>>> {
+        run(py, |workers| self.0.tree(workers))
+    }
+
+    /// The score of each (child, parents), less that of the child alone.
+    fn gains(&mut self, py: Python, families: Vec<(usize, Vec<usize>)>) -> PyResult<Vec<f64>> {
+        let family = |(child, parents)| Family { child, parents };
+        let families: Vec<Family> = families.into_iter().map(family).collect();
+        let scores = &mut self.0.scores;
+        run(py, |workers| {
+            families.iter().try_for_each(|one| scores.check(one))?;
+            scores.gains(&families, workers)
+        })
+    }
+}

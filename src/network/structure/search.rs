@@ -1,0 +1,297 @@
+//! The search for a graph, round by round.
+//!
+//! A round anneals several copies of the best order over the candidates known so far. It then
+//! grows the candidates around each resulting graph, since parents that were never scored cannot be
+//! chosen, and takes into the best graph whichever parts of those graphs improve it.
+
+use foldhash::HashSet;
+
+use super::super::relevance::Pieces;
+use super::candidates::Candidates;
+use super::ordering::{Menu, Ordering, choices, order_of, places_in};
+use super::scores::{Family, Scores, sorted};
+use super::tree::best_tree;
+use crate::error::{Error, Result, ensure};
+use crate::parallel::Workers;
+use crate::random::Random;
+
+const CHAINS: usize = 8;
+const SWEEPS: usize = 60;
+/// In units of the score. At the end of a chain, only ties are left to chance.
+const COLDEST: f64 = 0.05;
+/// The search ends after this many rounds in a row without a better graph.
+const PATIENCE: usize = 3;
+/// Up to this many nodes, every pair of parents is tried: two may tell what neither does alone.
+const MOST_NODES_FOR_PAIRS: usize = 50;
+/// A table may have as many cells as there are rows, within these bounds.
+const CELL_BOUNDS: (f64, f64) = (1024.0, (1 << 22) as f64);
+/// Scores that differ by less than this much a row are equal but for rounding.
+const MARGIN: f64 = 1e-11;
+
+pub struct Limits {
+    pub most_parents: usize,
+    /// By child.
+    pub required: Vec<Vec<usize>>,
+    /// As (parent, child).
+    pub forbidden: HashSet<(usize, usize)>,
+}
+
+pub struct Search {
+    pub scores: Scores,
+    limits: Limits,
+    candidates: Vec<Candidates>,
+    /// The order of the best graph.
+    order: Vec<usize>,
+    seed: u64,
+    rounds: usize,
+    idle_rounds: usize,
+}
+
+/// Each node's parents and its gain from them.
+#[derive(Clone)]
+pub struct Graph {
+    pub parents: Vec<Vec<usize>>,
+    gains: Vec<f64>,
+}
+
+impl Graph {
+    /// Over the graph with no edges.
+    pub fn gain(&self) -> f64 {
+        self.gains.iter().sum()
+    }
+
+    /// Takes the parents of `other` in each connected patch of differences where they are better.
+    fn graft(&mut self, other: &Self) {
+        let nodes = 0..self.parents.len();
+        let differs = |&node: &usize| self.parents[node] != other.parents[node];
+        let mut pieces = Pieces::new(nodes.len());
+        for node in nodes.clone().filter(differs) {
+            for (ours, theirs) in [(&*self, other), (other, &*self)] {
+                let is_own = |parent: &&usize| !theirs.parents[node].contains(parent);
+                for &parent in ours.parents[node].iter().filter(is_own) {
+                    pieces.join(node, parent);
+                }
+            }
+        }
+        let mut patches = vec![Vec::new(); nodes.len()];
+        (nodes.filter(differs)).for_each(|node| patches[pieces.leader(node)].push(node));
+        for patch in patches {
+            let change = |&node: &usize| other.gains[node] - self.gains[node];
+            if patch.iter().map(change).sum::<f64>() > 0.0 {
+                let mut grafted = self.clone();
+                for node in patch {
+                    grafted.parents[node].clone_from(&other.parents[node]);
+                    grafted.gains[node] = other.gains[node];
+                }
+                if order_of(&grafted.parents).is_some() {
+                    *self = grafted;
+                }
+            }
+        }
+        if other.gain() > self.gain() {
+            self.clone_from(other);
+        }
+    }
+}
+
+impl Search {
+    pub fn new(scores: Scores, limits: Limits, seed: u64, workers: &Workers) -> Result<Self> {
+        let nodes = scores.cases.nodes();
+        ensure!(
+            limits.required.len() == nodes,
+            "each node needs a list of required parents"
+        );
+        let bare = |(child, parents): (usize, &Vec<usize>)| Family::new(child, parents.clone());
+        let bare: Vec<Family> = limits.required.iter().enumerate().map(bare).collect();
+        bare.iter().try_for_each(|family| scores.check(family))?;
+        let order = order_of(&limits.required)
+            .ok_or_else(|| Error::Invalid("the required edges form a cycle".into()))?;
+        let mut search = Self {
+            scores,
+            limits,
+            candidates: (0..nodes).map(|_| Candidates::default()).collect(),
+            order,
+            seed,
+            rounds: 0,
+            idle_rounds: 0,
+        };
+        search.score(bare, workers)?;
+        Ok(search)
+    }
+
+    /// The best graph so far.
+    pub fn graph(&self) -> Graph {
+        self.graph_in(&self.order)
+    }
+
+    /// Runs one round, and tells whether another is due.
+    pub fn advance(&mut self, workers: &Workers) -> Result<bool> {
+        if self.rounds == 0 {
+            self.lay_foundation(workers)?;
+        }
+        let before = self.graph().gain();
+        let orders = self.anneal(workers)?;
+        self.regrow(&orders, workers)?;
+        let mut best = self.graph();
+        for order in &orders {
+            best.graft(&self.graph_in(order));
+        }
+        let order = order_of(&best.parents).expect("grafting makes no cycle");
+        self.regrow(std::slice::from_ref(&order), workers)?;
+        self.order = order;
+        let is_better = self.graph().gain() > before + self.margin();
+        self.rounds += 1;
+        self.idle_rounds = if is_better { 0 } else { self.idle_rounds + 1 };
+        Ok(self.idle_rounds < PATIENCE)
+    }
+
+    /// Each node's parents in the best graph that gives it at most one. A node goes without only
+    /// if the limits leave no choice, so this is a spanning tree where one is possible.
+    pub fn tree(&mut self, workers: &Workers) -> Result<Vec<Vec<usize>>> {
+        let nodes = self.order.len();
+        let mut weights = Vec::<Vec<Option<i64>>>::new();
+        for child in 0..nodes {
+            let mut own = vec![None; nodes];
+            let is_open = |family: &Family| match self.limits.required[child][..] {
+                [] => self.allows(family),
+                _ => self.limits.required[child] == family.parents,
+            };
+            let families = (0..nodes).map(|parent| Family::new(child, [parent]));
+            let families: Vec<Family> = families.filter(is_open).collect();
+            for (family, gain) in families.iter().zip(self.scores.gains(&families, workers)?) {
+                // An edge gains the same either way, and rounding must not choose its direction.
+                let parent = family.parents[0];
+                let reversed = weights.get(parent).and_then(|theirs| theirs[child]);
+                own[parent] = reversed.or(Some((gain / self.margin()) as i64));
+            }
+            weights.push(own);
+            if workers.is_interrupted() {
+                return Err(Error::Interrupted);
+            }
+        }
+        let may_be_root = |node: usize| self.limits.required[node].is_empty();
+        let parents = best_tree(&weights, may_be_root).into_iter();
+        Ok(parents.map(Vec::from_iter).collect())
+    }
+
+    fn margin(&self) -> f64 {
+        MARGIN * self.scores.cases.total
+    }
+
+    fn graph_in(&self, order: &[usize]) -> Graph {
+        let chosen = choices(&self.candidates, &places_in(order));
+        let candidates = self.candidates.iter().zip(chosen);
+        let (parents, gains) = candidates
+            .map(|(own, index)| (own.list[index].parents.clone(), own.list[index].gain))
+            .unzip();
+        Graph { parents, gains }
+    }
+
+    fn lay_foundation(&mut self, workers: &Workers) -> Result<()> {
+        let (nodes, mut families) = (self.order.len(), Vec::new());
+        for child in 0..nodes {
+            let required = self.limits.required[child].clone();
+            self.extend(child, &required, &mut families);
+            for first in (0..nodes).filter(|_| nodes <= MOST_NODES_FOR_PAIRS) {
+                let base = sorted(required.iter().copied().chain([first]));
+                self.extend(child, &base, &mut families);
+            }
+        }
+        self.score(families, workers)
+    }
+
+    /// The chains start at temperatures from an average node's gain downwards: the hottest forgets
+    /// the order that it was given, and the coolest keeps most of it.
+    fn anneal(&self, workers: &Workers) -> Result<Vec<Vec<usize>>> {
+        let menu = Menu::new(&self.candidates);
+        let bests = self.candidates.iter().map(|own| own.list[0].gain.max(0.0));
+        let typical = bests.sum::<f64>() / self.order.len() as f64;
+        workers.map(0..CHAINS, |chain| {
+            let mut random = Random::new(self.seed, (self.rounds * CHAINS + chain) as u64);
+            let hottest = (typical / (1 << chain) as f64).max(2.0);
+            let mut ordering = Ordering::new(&menu, self.order.clone());
+            for sweep in 0..SWEEPS {
+                let cooling = (COLDEST / hottest).powf(sweep as f64 / (SWEEPS - 1) as f64);
+                ordering.sweep(hottest * cooling, &mut random);
+            }
+            Ok(ordering.order)
+        })
+    }
+
+    /// Scores the neighbours of each order's graph, until none of those graphs changes.
+    fn regrow(&mut self, orders: &[Vec<usize>], workers: &Workers) -> Result<()> {
+        loop {
+            let mut families = Vec::new();
+            for order in orders {
+                let graph = self.graph_in(order).parents;
+                (0..graph.len()).for_each(|child| self.propose(child, &graph, &mut families));
+            }
+            if families.is_empty() {
+                return Ok(());
+            }
+            self.score(families, workers)?;
+        }
+    }
+
+    /// A node's parents with one added, dropped or exchanged, whatever the order; and what each
+    /// parent would need if its edge were reversed.
+    fn propose(&mut self, child: usize, graph: &[Vec<usize>], families: &mut Vec<Family>) {
+        self.extend(child, &graph[child], families);
+        for &parent in &graph[child] {
+            let others = || graph[child].iter().copied().filter(|&one| one != parent);
+            self.extend(child, &sorted(others()), families);
+            for kept in [&graph[parent], &self.limits.required[parent].clone()] {
+                let mut parents = sorted(others().chain([child]).chain(kept.iter().copied()));
+                parents.dedup();
+                self.offer(Family::new(parent, parents), families);
+            }
+        }
+    }
+
+    /// Offers `base`, which is ascending, alone and with each further parent.
+    fn extend(&mut self, child: usize, base: &[usize], families: &mut Vec<Family>) {
+        if self.candidates[child].extended.insert(base.into()) {
+            self.offer(Family::new(child, base.iter().copied()), families);
+            for last in 0..self.order.len() {
+                let parents = base.iter().copied().chain([last]);
+                self.offer(Family::new(child, parents), families);
+            }
+        }
+    }
+
+    fn offer(&mut self, family: Family, families: &mut Vec<Family>) {
+        let parents = sorted(family.parents.iter().copied());
+        if parents.is_sorted_by(|a, b| a < b)
+            && self.allows(&family)
+            && self.candidates[family.child].tried.insert(parents)
+        {
+            families.push(family);
+        }
+    }
+
+    fn allows(&self, family @ &Family { child, ref parents }: &Family) -> bool {
+        let (cases, limits) = (&self.scores.cases, &self.limits);
+        let is_possible = |&parent: &usize| {
+            parent != child
+                && (cases.is_continuous(child) || !cases.is_continuous(parent))
+                && !limits.forbidden.contains(&(parent, child))
+        };
+        parents.len() <= limits.most_parents
+            && parents.iter().all(is_possible)
+            && (limits.required[child].iter()).all(|parent| parents.contains(parent))
+            && cases.cells(family.members()) <= cases.total.clamp(CELL_BOUNDS.0, CELL_BOUNDS.1)
+    }
+
+    fn score(&mut self, families: Vec<Family>, workers: &Workers) -> Result<()> {
+        let gains = self.scores.gains(&families, workers)?;
+        let mut scored = vec![Vec::new(); self.order.len()];
+        for (family, gain) in families.into_iter().zip(gains) {
+            scored[family.child].push((gain, sorted(family.parents.into_iter())));
+        }
+        let margin = self.margin();
+        workers.for_each(self.candidates.iter_mut().zip(scored), |(own, scored)| {
+            own.add(scored, margin);
+            Ok(())
+        })
+    }
+}
