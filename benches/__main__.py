@@ -10,6 +10,8 @@ from benches.harness import HEADER, lines
 
 SUITES = ("naive_bayes", "gaussian", "drop_in", "weighted", "networks", "screening")
 PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime", "lightgbm", "pyagrum")
+SUITES = ("naive_bayes", "gaussian", "drop_in", "screening", "learning")
+PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime")
 
 
 def main(names: list[str]) -> None:

@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import polars as pl
 from hypothesis import strategies as st
 
 import bayesift as bs
@@ -100,3 +101,15 @@ def posterior(joint, *targets):
 
 def values(distribution):
     return list(distribution.values())
+
+
+def blanked(frame, random, shares):
+    """Each column with one of these shares of its cells unobserved."""
+    return frame.with_columns(
+        pl.when(pl.Series(random.random(len(frame)) >= random.choice(shares))).then(name)
+        for name in frame.columns
+    )
+
+
+def skeleton(edges):
+    return set(map(frozenset, edges))

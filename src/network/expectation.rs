@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::arithmetic::Arithmetic;
 use super::plan::{Plan, Source};
 use super::program::Block;
 use super::relevance::Goal;
@@ -210,12 +211,15 @@ fn add_counts(
     let located = block.locate(node, posterior);
     located.0.clone_into(offsets);
     located.1.clone_into(starts);
-    let (view, arithmetic) = (block.cells(posterior), block.arithmetic);
+    let probabilities;
+    let mut view = block.cells(posterior);
+    if block.arithmetic != Arithmetic::Plain {
+        probabilities = Vec::from_iter(view.cells.iter().map(|log| log.exp()));
+        view.cells = &probabilities;
+    }
     let is_aligned = starts.iter().all(|&start| start == starts[0]);
     for (cells, &offset) in view.cells.chunks_exact(view.lanes).zip(&*offsets) {
-        let share = |&(lane, weight): &Lane| {
-            weight * arithmetic.probability(cells[lane.min(cells.len() - 1)])
-        };
+        let share = |&(lane, weight): &Lane| weight * cells[lane.min(cells.len() - 1)];
         if !is_aligned {
             for lane in lanes {
                 counts[offset + starts[lane.0]] += share(lane);

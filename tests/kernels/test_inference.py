@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import bayesift as bs
 from bayesift import reference
 from tests.networks import (
+    blanked,
     enumerated,
     posterior,
     random_evidence,
@@ -16,14 +17,6 @@ from tests.networks import (
     tables_of,
     values,
 )
-
-
-def blanked(frame, random, shares):
-    """Each column with one of these shares of its cells unobserved."""
-    return frame.with_columns(
-        pl.when(pl.Series(random.random(len(frame)) >= random.choice(shares))).then(name)
-        for name in frame.columns
-    )
 
 
 def as_evidence(frame):

@@ -41,7 +41,7 @@ class Cases:
                 f"there is nothing to learn from {table.rows} rows of {len(names)} columns"
             )
         dtypes = enumerate(zip(names, _dtypes(frame), strict=True))
-        declared = {name: _declared(dtype, table, at) for at, (name, dtype) in dtypes}
+        declared = {name: _declared(name, dtype, table, at) for at, (name, dtype) in dtypes}
         cases = cls._read(table, declared, weights, is_closed=False)
         if not cases.total > 0:
             raise InputError("every row has weight zero, which leaves nothing to learn from")
@@ -198,10 +198,11 @@ def _dtypes(frame: TableLike) -> Sequence[Any]:
     return frame.schema.types if is_instance(frame, "pyarrow", "Table") else list(frame.dtypes)
 
 
-def _declared(dtype: Any, table: _core.Table, position: int) -> States:
+def _declared(name: ColumnName, dtype: Any, table: _core.Table, position: int) -> States:
     """The states that a column's type declares, if any, or `None` if it is continuous."""
     if is_instance(dtype, "pandas", "CategoricalDtype") or is_instance(dtype, "polars", "Enum"):
-        return tuple(state for state in dtype.categories.to_list() if not is_blank(state))
+        states = [state for state in dtype.categories.to_list() if not is_blank(state)]
+        return checked_states(name, states) if states else ()
     # NumPy, pandas, polars and Arrow agree on little but how the names of their types start.
     kind = (dtype.name if isinstance(dtype, np.dtype) else str(dtype)).lower()
     if kind == "object" and table.select([position]).numeric()[0]:

@@ -36,7 +36,7 @@ class Regressions:
             scales = ratio(_varies(moments).astype(float), np.sqrt(squares))[:, :-1]
             correlations = among * scales[:, :, None] * scales[:, None, :]
             inverse = np.linalg.pinv(correlations, rtol=100 * RESOLUTION, hermitian=True)
-            unexplained: Any = towards - _times(among, slopes)
+            unexplained = towards - _times(among, slopes)
             slopes = slopes + scales * _times(inverse, scales * unexplained)
         explained = (slopes * (2 * towards - _times(among, slopes))).sum(axis=1)
         return cls(moments, slopes, ratio((squares[:, -1] - explained).clip(min=0), moments.totals))
@@ -83,5 +83,5 @@ def _varies(moments: ClassMoments) -> Mask:
     return np.asarray(deviations > 2 * np.finfo(np.float64).eps * abs(moments.means))
 
 
-def _times(matrices: Floats, vectors: Floats) -> Any:
+def _times(matrices: Any, vectors: Any) -> Any:
     return np.einsum("cij,cj->ci", matrices, vectors)

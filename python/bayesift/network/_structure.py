@@ -17,9 +17,11 @@ from bayesift.network._imputation import Imputation
 from bayesift.network._progress import status_line
 from bayesift.network._sampling import native_seed
 
-MAX_COLUMNS = 2000
+MAX_COLUMNS = 1000
+# Beyond these, BDeu's differences of log-gammas are mostly rounding.
+ALPHA_BOUNDS = 1e-9, 1e9
 # With missing cells, how many graphs are learned only to draw those cells from.
-DRAFTS = 6
+DRAFTS = 4
 
 
 def learn_structure(
@@ -47,6 +49,8 @@ def learn_structure(
         raise InputError(
             f"max_parents must be None or a whole number of at least 0, not {quoted(max_parents)}"
         )
+    if not ALPHA_BOUNDS[0] <= positive("alpha", alpha) <= ALPHA_BOUNDS[1]:
+        raise InputError("alpha must be from {:g} to {:g}, not {:g}".format(*ALPHA_BOUNDS, alpha))
     if len(names := column_names(frame)) > MAX_COLUMNS:
         raise TooLarge(
             f"{len(names):,} columns are over the limit of {MAX_COLUMNS:,} for learning a graph; "
@@ -55,7 +59,7 @@ def learn_structure(
     is_tree = method == "chow-liu"
     most = MAX_COLUMNS if max_parents is None else int(max_parents)
     task = _Task(
-        ("likelihood" if is_tree else score, positive("alpha", alpha)),
+        ("likelihood" if is_tree else score, float(alpha)),
         min(most, 1 if is_tree else MAX_COLUMNS),
         checked_edges(required, names, "required"),
         checked_edges(forbidden, names, "forbidden"),

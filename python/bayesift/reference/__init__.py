@@ -6,6 +6,7 @@ outside the promise of a stable interface.
 
 from bayesift.reference._edges import mdl_edges, quantile_edges
 from bayesift.reference._gaussian import column_log_densities, column_moments, log_density, moments
+from bayesift.reference._learning import Regression, count_table, expect, factorize, redraw
 from bayesift.reference._linear import binarised, linear_sums, sum_by_class
 from bayesift.reference._linear_gaussian import condition, joint_gaussian
 from bayesift.reference._network import Factor, eliminate, joint_table, sample_states
@@ -21,9 +22,13 @@ from bayesift.reference._states import (
     find_categories,
 )
 from bayesift.reference._weighting import fit_weights, left_out_terms, log_ratios, table_gains
+from bayesift.reference._structure import best_score, best_tree_weight, family_score, search_orders
 
 __all__ = [
     "Factor",
+    "Regression",
+    "best_score",
+    "best_tree_weight",
     "bin_states",
     "binarised",
     "category_states",
@@ -34,7 +39,11 @@ __all__ = [
     "condition",
     "count",
     "count_jointly",
+    "count_table",
     "eliminate",
+    "expect",
+    "factorize",
+    "family_score",
     "find_categories",
     "fit_weights",
     "joint_gaussian",
@@ -49,8 +58,10 @@ __all__ = [
     "moments",
     "probabilities",
     "quantile_edges",
+    "redraw",
     "sample_states",
     "strongest_terms",
+    "search_orders",
     "sum_by_class",
     "sum_terms",
     "table_gains",

@@ -23,16 +23,14 @@ pub struct Candidates {
     pub list: Vec<Candidate>,
     /// Every set that has been scored.
     pub tried: HashSet<Vec<usize>>,
-    /// The sets that have been tried with each further parent.
+    /// The sets that have been tried with each further parent on the shortlist.
     pub extended: HashSet<Vec<usize>>,
+    pub shortlist: Vec<usize>,
 }
 
 impl Candidates {
     /// A set must beat each of its subsets by more than `margin` to stay.
     pub fn add(&mut self, scored: Vec<(f64, Vec<usize>)>, margin: f64) {
-        if scored.is_empty() {
-            return;
-        }
         let old = std::mem::take(&mut self.list).into_iter();
         let new = scored.into_iter().map(|(gain, parents)| Candidate {
             gain: gain - margin * parents.len() as f64,

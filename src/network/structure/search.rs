@@ -23,6 +23,9 @@ const COLDEST: f64 = 0.05;
 const PATIENCE: usize = 3;
 /// Up to this many nodes, every pair of parents is tried: two may tell what neither does alone.
 const MOST_NODES_FOR_PAIRS: usize = 50;
+/// A node's shortlist has its best single parents. Those of all nodes hold this many, which is
+/// every other node up to 256 nodes, and beyond that keeps the work from growing with the square.
+const SHORTLISTED: usize = 1 << 16;
 /// A table may have as many cells as there are rows, within these bounds.
 const CELL_BOUNDS: (f64, f64) = (1024.0, (1 << 22) as f64);
 /// Scores that differ by less than this much a row are equal but for rounding.
@@ -61,7 +64,7 @@ impl Graph {
     }
 
     /// Takes the parents of `other` in each connected patch of differences where they are better.
-    fn graft(&mut self, other: &Self) {
+    fn graft(&mut self, other: &Self, margin: f64) {
         let nodes = 0..self.parents.len();
         let differs = |&node: &usize| self.parents[node] != other.parents[node];
         let mut pieces = Pieces::new(nodes.len());
@@ -77,7 +80,7 @@ impl Graph {
         (nodes.filter(differs)).for_each(|node| patches[pieces.leader(node)].push(node));
         for patch in patches {
             let change = |&node: &usize| other.gains[node] - self.gains[node];
-            if patch.iter().map(change).sum::<f64>() > 0.0 {
+            if patch.iter().map(change).sum::<f64>() > margin {
                 let mut grafted = self.clone();
                 for node in patch {
                     grafted.parents[node].clone_from(&other.parents[node]);
@@ -88,7 +91,7 @@ impl Graph {
                 }
             }
         }
-        if other.gain() > self.gain() {
+        if other.gain() > self.gain() + margin {
             self.clone_from(other);
         }
     }
@@ -134,11 +137,12 @@ impl Search {
         self.regrow(&orders, workers)?;
         let mut best = self.graph();
         for order in &orders {
-            best.graft(&self.graph_in(order));
+            best.graft(&self.graph_in(order), self.margin());
         }
         let order = order_of(&best.parents).expect("grafting makes no cycle");
         self.regrow(std::slice::from_ref(&order), workers)?;
         self.order = order;
+        self.widen(workers)?;
         let is_better = self.graph().gain() > before + self.margin();
         self.rounds += 1;
         self.idle_rounds = if is_better { 0 } else { self.idle_rounds + 1 };
@@ -187,15 +191,32 @@ impl Search {
         Graph { parents, gains }
     }
 
+    /// Tries each single parent, to draw up the shortlists.
     fn lay_foundation(&mut self, workers: &Workers) -> Result<()> {
-        let (nodes, mut families) = (self.order.len(), Vec::new());
+        let nodes = self.order.len();
         for child in 0..nodes {
-            let required = self.limits.required[child].clone();
-            self.extend(child, &required, &mut families);
+            let (required, mut families) = (self.limits.required[child].clone(), Vec::new());
+            self.offer_each(child, &required, 0..nodes, &mut families);
+            let gains = self.scores.gains(&families, workers)?;
+            let lasts = families.iter().map(|one| one.parents[required.len()]);
+            let mut ranked: Vec<(f64, usize)> = gains.into_iter().zip(lasts).collect();
+            ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let best = ranked.iter().take(SHORTLISTED / nodes);
+            self.candidates[child].shortlist = sorted(best.map(|&(_, parent)| parent));
             for first in (0..nodes).filter(|_| nodes <= MOST_NODES_FOR_PAIRS) {
                 let base = sorted(required.iter().copied().chain([first]));
                 self.extend(child, &base, &mut families);
             }
+            self.score(families, workers)?;
+        }
+        Ok(())
+    }
+
+    /// Offers each node of the best graph every further parent, on its shortlist or not.
+    fn widen(&mut self, workers: &Workers) -> Result<()> {
+        let mut families = Vec::new();
+        for (child, parents) in self.graph().parents.iter().enumerate() {
+            self.offer_each(child, parents, 0..self.order.len(), &mut families);
         }
         self.score(families, workers)
     }
@@ -248,14 +269,25 @@ impl Search {
         }
     }
 
-    /// Offers `base`, which is ascending, alone and with each further parent.
+    /// Offers `base`, which is ascending, alone and with each further parent on the shortlist.
     fn extend(&mut self, child: usize, base: &[usize], families: &mut Vec<Family>) {
         if self.candidates[child].extended.insert(base.into()) {
             self.offer(Family::new(child, base.iter().copied()), families);
-            for last in 0..self.order.len() {
-                let parents = base.iter().copied().chain([last]);
-                self.offer(Family::new(child, parents), families);
-            }
+            let shortlist = self.candidates[child].shortlist.clone();
+            self.offer_each(child, base, shortlist, families);
+        }
+    }
+
+    fn offer_each(
+        &mut self,
+        child: usize,
+        base: &[usize],
+        lasts: impl IntoIterator<Item = usize>,
+        families: &mut Vec<Family>,
+    ) {
+        for last in lasts {
+            let parents = base.iter().copied().chain([last]);
+            self.offer(Family::new(child, parents), families);
         }
     }
 
@@ -289,7 +321,9 @@ impl Search {
             scored[family.child].push((gain, sorted(family.parents.into_iter())));
         }
         let margin = self.margin();
-        workers.for_each(self.candidates.iter_mut().zip(scored), |(own, scored)| {
+        let pairs = self.candidates.iter_mut().zip(scored);
+        let jobs: Vec<_> = pairs.filter(|(_, scored)| !scored.is_empty()).collect();
+        workers.for_each(jobs.into_iter(), |(own, scored)| {
             own.add(scored, margin);
             Ok(())
         })
