@@ -1,4 +1,4 @@
-"""Learning from 100,000 rows drawn from published networks, against pyAgrum and pgmpy.
+"""Learning from rows drawn from published networks, against pyAgrum and pgmpy.
 
 Run as a script, this reports how good each tool's graphs are; its arguments pick the networks.
 """
@@ -18,8 +18,8 @@ import bayesift as bs
 from bayesift import reference
 from benches.harness import Comparison, Rival, close
 
-ROWS = 100_000
-NETWORKS = ("alarm", "insurance", "child", "hepar2")
+# On 100,000 rows of hepar2, each peer takes minutes.
+ROWS = {"alarm": 100_000, "insurance": 100_000, "child": 100_000, "hepar2": 10_000}
 FOLDER = Path(os.environ.get("BAYESIFT_DATA", "../shared/data")) / "networks" / "bif"
 
 Edges = list[tuple[str, str]]
@@ -28,7 +28,7 @@ Edges = list[tuple[str, str]]
 class Sample:
     def __init__(self, name: str) -> None:
         self.net = bs.BayesianNetwork.read(FOLDER / f"{name}.bif")
-        self.frame: pd.DataFrame = self.net.sample(ROWS, seed=0).to_pandas()
+        self.frame: pd.DataFrame = self.net.sample(ROWS[name], seed=0).to_pandas()
         self.names = list(self.frame)
         self.codes = np.array([self.frame[name].cat.codes for name in self.names])
         self.states = [len(node.states) for node in self.net.nodes.values()]
@@ -140,11 +140,13 @@ def report(name: str) -> None:
         edges, seconds = search(), time.perf_counter() - start
         gain = round(sample.bic(edges) - sample.bic(sample.net.edges))
         wrong = f"{sample.wrong_edges(edges)} of {len(sample.net.edges)}"
-        print(f"| {name} | {tool} | {gain:+,} | {wrong} | {seconds:.2f} |", flush=True)
+        print(
+            f"| {name}, {ROWS[name]:,} | {tool} | {gain:+,} | {wrong} | {seconds:.2f} |", flush=True
+        )
 
 
 if __name__ == "__main__":
-    print("| Network | Tool | BIC less the true graph's | Edges missing or extra | Seconds |")
+    print("| Network, rows | Tool | BIC less the true graph's | Wrong edges | Seconds |")
     print("|---|---|--:|--:|--:|")
-    for network in sys.argv[1:] or NETWORKS:
+    for network in sys.argv[1:] or ROWS:
         report(network)

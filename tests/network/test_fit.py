@@ -124,7 +124,8 @@ def test_regressions_are_least_squares_in_each_combination():
 @pytest.mark.parametrize("share", [0, 0.2])
 def test_units_offsets_and_idle_parents_change_no_posterior(share):
     random = np.random.default_rng(0)
-    net = random_network(random, 1, 2, density=1, most_states=3)
+    net = random_network(random, 1, 2, density=1)
+    net = bs.BayesianNetwork({**net.nodes, 0: bs.DiscreteNode(0, range(4), table=[0.25] * 4)})
     frame = blanked(net.sample(2000, seed=0), random, [share])
     expected = fit(frame, net.edges, tolerance=1e-12).predict_proba(frame, "0")
     moved = frame.with_columns(pl.col("1") * 1e-9, pl.col("2") + 1e8, constant=0.1)
@@ -307,6 +308,8 @@ ROWS = frame_of("AC", "ny yn").with_columns(x=pl.Series([0.5, 1.5]))
         ({"weights": [0, 0]}, "every row has weight zero"),
         ({"max_iterations": 0}, "max_iterations must be"),
         ({"tolerance": -1}, "tolerance must be"),
+        ({"frame": "rows.csv"}, "from a frame or an array, not 'rows.csv'"),
+        ({"frame": pd.DataFrame({"x": pd.cut([1, 2], 2)})}, "name its bins"),
         ({"frame": ROWS[:0]}, "nothing to learn from 0 rows"),
         ({"frame": ROWS.with_columns(x=None)}, "column 'x' has no value"),
         ({"frame": ROWS.with_columns(x=np.nan)}, "column 'x' has no value"),

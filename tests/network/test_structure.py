@@ -122,6 +122,13 @@ def test_bad_input_is_named(frame, options, message):
         bs.learn_structure(frame, **options)
 
 
+def test_few_rows_limit_the_parents_but_not_the_tree():
+    random = np.random.default_rng(0)
+    children = [child for _, child in bs.learn_structure(random.normal(size=(20, 30)))]
+    assert np.bincount(children).max() == 2
+    assert len(bs.learn_structure(random.integers(40, size=(50, 4)), method="chow-liu")) == 3
+
+
 def test_too_many_columns_are_refused():
     with pytest.raises(bs.TooLarge, match="1,001 columns are over the limit of 1,000"):
         bs.learn_structure(np.zeros((2, 1001)))

@@ -1,5 +1,6 @@
 """A frame as cases to learn from: each column's kind and states, and each cell's code."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,7 +32,7 @@ class Cases:
     @classmethod
     def of(cls, frame: TableLike, weights: ArrayLike | None) -> Self:
         """Every column. Floats are continuous, and declared categories are states."""
-        frame = frame if is_frame(frame) else as_matrix(frame)
+        frame = as_table(frame)
         names = column_names(frame)
         if twice := repeated(map(str, names)):
             raise InputError(f"more than one column is called {listing(twice)}; rename or drop one")
@@ -64,7 +65,7 @@ class Cases:
         is_closed: bool,
     ) -> Self:
         """The columns of known nodes. Unless `is_closed`, a new value becomes a further state."""
-        frame = frame if is_frame(frame) else as_matrix(frame)
+        frame = as_table(frame)
         by_text = {str(name): name for name in column_names(frame)}
         if absent := [name for name in states if str(name) not in by_text]:
             raise InputError(
@@ -167,6 +168,22 @@ class Cases:
         return numbers
 
 
+def as_table(frame: TableLike) -> TableLike:
+    if isinstance(frame, Mapping | str | os.PathLike):
+        raise InputError(
+            f"a network is learned from a frame or an array, not {quoted(frame)}; "
+            "make one with polars.DataFrame or polars.read_csv"
+        )
+    if is_instance(frame, "pandas", "DataFrame"):
+        for name, dtype in frame.dtypes.items():
+            if is_instance(getattr(dtype, "categories", None), "pandas", "IntervalIndex"):
+                raise InputError(
+                    f"column {quoted(name)} holds intervals, which cannot be states; "
+                    "name its bins, as with pandas.cut(..., labels=['low', 'high'])"
+                )
+    return frame if is_frame(frame) else as_matrix(frame)
+
+
 def united(
     name: ColumnName, states: Sequence[Category], new: Iterable[Category]
 ) -> tuple[Category, ...]:
@@ -204,7 +221,9 @@ def _declared(name: ColumnName, dtype: Any, table: _core.Table, position: int) -
         states = [state for state in dtype.categories.to_list() if not is_blank(state)]
         return checked_states(name, states) if states else ()
     # NumPy, pandas, polars and Arrow agree on little but how the names of their types start.
-    kind = (dtype.name if isinstance(dtype, np.dtype) else str(dtype)).lower()
+    kind = (
+        (dtype.name if isinstance(dtype, np.dtype) else str(dtype)).lower().removeprefix("sparse[")
+    )
     if kind == "object" and table.select([position]).numeric()[0]:
         numbers = table.numbers(position)
         return None if (np.floor(numbers) < numbers).any() else ()

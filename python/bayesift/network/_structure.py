@@ -11,7 +11,7 @@ from bayesift import _core
 from bayesift._errors import InputError, TooLarge, check_choice, listing, quoted
 from bayesift._table import column_names
 from bayesift._types import TableLike, is_whole, positive
-from bayesift.network._cases import Cases
+from bayesift.network._cases import Cases, as_table
 from bayesift.network._families import Edge, check_acyclic, checked_edges, families_for
 from bayesift.network._imputation import Imputation
 from bayesift.network._progress import status_line
@@ -51,7 +51,7 @@ def learn_structure(
         )
     if not ALPHA_BOUNDS[0] <= positive("alpha", alpha) <= ALPHA_BOUNDS[1]:
         raise InputError("alpha must be from {:g} to {:g}, not {:g}".format(*ALPHA_BOUNDS, alpha))
-    if len(names := column_names(frame)) > MAX_COLUMNS:
+    if len(names := column_names(frame := as_table(frame))) > MAX_COLUMNS:
         raise TooLarge(
             f"{len(names):,} columns are over the limit of {MAX_COLUMNS:,} for learning a graph; "
             "select fewer"

@@ -23,6 +23,8 @@ pub struct Candidates {
     pub list: Vec<Candidate>,
     /// Every set that has been scored.
     pub tried: HashSet<Vec<usize>>,
+    /// The parents in all of those.
+    pub effort: usize,
     /// The sets that have been tried with each further parent on the shortlist.
     pub extended: HashSet<Vec<usize>>,
     pub shortlist: Vec<usize>,

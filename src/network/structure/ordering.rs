@@ -108,6 +108,9 @@ impl<'a> Ordering<'a> {
         let mut undecided = slots;
         for (index, candidate) in candidates[node].list.iter().enumerate() {
             let after_parents = candidate.parents.iter().map(|&parent| slot_after(parent));
+            if after_parents.clone().any(|slot| slot >= undecided) {
+                continue;
+            }
             let earliest = after_parents.max().unwrap_or(0);
             while undecided > earliest {
                 undecided -= 1;

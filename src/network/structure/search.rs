@@ -16,18 +16,31 @@ use crate::parallel::Workers;
 use crate::random::Random;
 
 const CHAINS: usize = 8;
-const SWEEPS: usize = 60;
+/// The fewest and the most in a chain. Between them, a chain reads about `CHAIN_WORK` parents of
+/// candidates for each node, which are very many where the graph is dense.
+const SWEEPS: (usize, usize) = (4, 60);
+const CHAIN_WORK: usize = 60_000;
 /// In units of the score. At the end of a chain, only ties are left to chance.
 const COLDEST: f64 = 0.05;
 /// The search ends after this many rounds in a row without a better graph.
 const PATIENCE: usize = 3;
+const MOST_ROUNDS: usize = 25;
 /// Up to this many nodes, every pair of parents is tried: two may tell what neither does alone.
 const MOST_NODES_FOR_PAIRS: usize = 50;
 /// A node's shortlist has its best single parents. Those of all nodes hold this many, which is
 /// every other node up to 256 nodes, and beyond that keeps the work from growing with the square.
 const SHORTLISTED: usize = 1 << 16;
-/// A table may have as many cells as there are rows, within these bounds.
-const CELL_BOUNDS: (f64, f64) = (1024.0, (1 << 22) as f64);
+/// With few rows, chance offers ever better parents. These limits keep the search from chasing it:
+/// a table of several parents may have a cell for each row, and a regression an input for each ten.
+const LEAST_CELL_LIMIT: f64 = 64.0;
+const LEAST_INPUT_LIMIT: f64 = 2.0;
+const ROWS_AN_INPUT: f64 = 10.0;
+const MOST_CELLS: f64 = (1 << 22) as f64;
+/// A node whose tried sets hold this many parents in all grows more only around the best graph,
+/// and at three times as many only by single parents.
+const MOST_EFFORT: usize = 40_000;
+/// In larger sets a parent is exchanged only by way of dropping or adding one.
+const MOST_PARENTS_TO_EXCHANGE: usize = 6;
 /// Scores that differ by less than this much a row are equal but for rounding.
 const MARGIN: f64 = 1e-11;
 
@@ -134,19 +147,19 @@ impl Search {
         }
         let before = self.graph().gain();
         let orders = self.anneal(workers)?;
-        self.regrow(&orders, workers)?;
+        self.regrow(&orders, MOST_EFFORT, workers)?;
         let mut best = self.graph();
         for order in &orders {
             best.graft(&self.graph_in(order), self.margin());
         }
         let order = order_of(&best.parents).expect("grafting makes no cycle");
-        self.regrow(std::slice::from_ref(&order), workers)?;
+        self.regrow(std::slice::from_ref(&order), 3 * MOST_EFFORT, workers)?;
         self.order = order;
         self.widen(workers)?;
         let is_better = self.graph().gain() > before + self.margin();
         self.rounds += 1;
         self.idle_rounds = if is_better { 0 } else { self.idle_rounds + 1 };
-        Ok(self.idle_rounds < PATIENCE)
+        Ok(self.idle_rounds < PATIENCE && self.rounds < MOST_ROUNDS)
     }
 
     /// Each node's parents in the best graph that gives it at most one. A node goes without only
@@ -227,12 +240,15 @@ impl Search {
         let menu = Menu::new(&self.candidates);
         let bests = self.candidates.iter().map(|own| own.list[0].gain.max(0.0));
         let typical = bests.sum::<f64>() / self.order.len() as f64;
+        let all = self.candidates.iter().flat_map(|own| &own.list);
+        let bulk: usize = all.map(|one| 1 + one.parents.len()).sum();
+        let sweeps = (CHAIN_WORK * self.order.len() / bulk.max(1)).clamp(SWEEPS.0, SWEEPS.1);
         workers.map(0..CHAINS, |chain| {
             let mut random = Random::new(self.seed, (self.rounds * CHAINS + chain) as u64);
             let hottest = (typical / (1 << chain) as f64).max(2.0);
             let mut ordering = Ordering::new(&menu, self.order.clone());
-            for sweep in 0..SWEEPS {
-                let cooling = (COLDEST / hottest).powf(sweep as f64 / (SWEEPS - 1) as f64);
+            for sweep in 0..sweeps {
+                let cooling = (COLDEST / hottest).powf(sweep as f64 / (sweeps - 1) as f64);
                 ordering.sweep(hottest * cooling, &mut random);
             }
             Ok(ordering.order)
@@ -240,12 +256,24 @@ impl Search {
     }
 
     /// Scores the neighbours of each order's graph, until none of those graphs changes.
-    fn regrow(&mut self, orders: &[Vec<usize>], workers: &Workers) -> Result<()> {
+    fn regrow(
+        &mut self,
+        orders: &[Vec<usize>],
+        most_effort: usize,
+        workers: &Workers,
+    ) -> Result<()> {
         loop {
             let mut families = Vec::new();
             for order in orders {
                 let graph = self.graph_in(order).parents;
-                (0..graph.len()).for_each(|child| self.propose(child, &graph, &mut families));
+                for child in 0..graph.len() {
+                    if self.candidates[child].effort < most_effort {
+                        self.propose(child, &graph, &mut families);
+                    }
+                }
+                if workers.is_interrupted() {
+                    return Err(Error::Interrupted);
+                }
             }
             if families.is_empty() {
                 return Ok(());
@@ -260,7 +288,10 @@ impl Search {
         self.extend(child, &graph[child], families);
         for &parent in &graph[child] {
             let others = || graph[child].iter().copied().filter(|&one| one != parent);
-            self.extend(child, &sorted(others()), families);
+            match graph[child].len() {
+                ..=MOST_PARENTS_TO_EXCHANGE => self.extend(child, &sorted(others()), families),
+                _ => self.offer(Family::new(child, others()), families),
+            }
             for kept in [&graph[parent], &self.limits.required[parent].clone()] {
                 let mut parents = sorted(others().chain([child]).chain(kept.iter().copied()));
                 parents.dedup();
@@ -297,6 +328,7 @@ impl Search {
             && self.allows(&family)
             && self.candidates[family.child].tried.insert(parents)
         {
+            self.candidates[family.child].effort += family.parents.len();
             families.push(family);
         }
     }
@@ -308,10 +340,16 @@ impl Search {
                 && (cases.is_continuous(child) || !cases.is_continuous(parent))
                 && !limits.forbidden.contains(&(parent, child))
         };
+        let most_cells = match parents.len() {
+            ..=1 => MOST_CELLS,
+            _ => cases.total.clamp(LEAST_CELL_LIMIT, MOST_CELLS),
+        };
+        let inputs = parents.iter().filter(|&&one| cases.is_continuous(one));
         parents.len() <= limits.most_parents
+            && inputs.count() as f64 <= (cases.total / ROWS_AN_INPUT).max(LEAST_INPUT_LIMIT)
             && parents.iter().all(is_possible)
             && (limits.required[child].iter()).all(|parent| parents.contains(parent))
-            && cases.cells(family.members()) <= cases.total.clamp(CELL_BOUNDS.0, CELL_BOUNDS.1)
+            && cases.cells(family.members()) <= most_cells
     }
 
     fn score(&mut self, families: Vec<Family>, workers: &Workers) -> Result<()> {
