@@ -19,7 +19,7 @@ const CHAINS: usize = 8;
 /// The fewest and the most in a chain. Between them, a chain reads about `CHAIN_WORK` parents of
 /// candidates for each node, which are very many where the graph is dense.
 const SWEEPS: (usize, usize) = (4, 60);
-const CHAIN_WORK: usize = 60_000;
+const CHAIN_WORK: usize = 200_000;
 /// In units of the score. At the end of a chain, only ties are left to chance.
 const COLDEST: f64 = 0.05;
 /// The search ends after this many rounds in a row without a better graph.
