@@ -25,7 +25,7 @@ from bayesift.network._statistics import (
 )
 
 # The share of its column's variance below which EM lets no Gaussian shrink, in a combination of
-# parents that no complete row has. It could otherwise close in on a single value.
+# parents with too few complete rows to leave a residual. It could close in on a single value.
 LEAST_SHARE = 1e-6
 
 
@@ -101,7 +101,11 @@ def _maximise(
             f"EM has not converged in {settings.max_iterations:,} iterations; "
             "raise max_iterations or tolerance"
         )
-    return replace(learned, report=FitReport(log, converged, tuple(history))), estimates
+    statistics = learned.statistics or ()
+    if learned.prior.stated is None:
+        statistics = list(map(_with_floor, statistics, estimates))
+    report = FitReport(log, converged, tuple(history))
+    return replace(learned, statistics=statistics, report=report), estimates
 
 
 def _first_guess(
@@ -136,7 +140,19 @@ def _floors(complete: Statistic, start: Statistic) -> Floats | None:
         return None
     variance = column_variance(start)
     floors = Regressions.of(complete).floors(variance)
-    return np.where((complete.totals > 0) | (variance == 0), floors, LEAST_SHARE * variance)
+    is_short = complete.totals < complete.means.shape[1] + 1
+    least = np.maximum(floors * (complete.totals > 0), LEAST_SHARE * variance)
+    return np.where(is_short & (variance > 0), least, floors)
+
+
+def _with_floor(statistic: Statistic, estimate: Estimate) -> Statistic:
+    """With the variance that a floor added, so that later batches start from the same network."""
+    if not isinstance(statistic, ClassMoments):
+        return statistic
+    added = (estimate.table[:, -1] - Regressions.of(statistic).variances).clip(min=0)
+    scatter = statistic.scatter.copy()
+    scatter[:, -1, -1] += added * statistic.totals
+    return replace(statistic, scatter=scatter)
 
 
 def _log_prior(earlier: Learned, learned: Learned, estimates: Sequence[Estimate]) -> float:
