@@ -6,12 +6,11 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
+from benches.data import PUBLIC
 from benches.harness import HEADER, lines
 
-SUITES = ("naive_bayes", "gaussian", "drop_in", "weighted", "networks", "screening")
-PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime", "lightgbm", "pyagrum")
-SUITES = ("naive_bayes", "gaussian", "drop_in", "screening", "learning")
-PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime")
+SUITES = ("naive_bayes", "gaussian", "drop_in", "weighted", "networks", "learning", "screening")
+PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime", "lightgbm", "pyagrum", "pgmpy")
 
 
 def main(names: list[str]) -> None:
@@ -20,6 +19,9 @@ def main(names: list[str]) -> None:
     versions = ", ".join(f"{name} {version(name)}" for name in ("bayesift", *PEERS))
     print(f"{os.cpu_count()} cores, {platform.machine()}; {versions}\n\n{HEADER}")
     for name in names or SUITES:
+        if name in ("networks", "learning") and not PUBLIC.is_dir():
+            print(f"skipped {name}: {PUBLIC} is absent; set BAYESIFT_DATA", file=sys.stderr)
+            continue
         for item in import_module(f"benches.{name}").comparisons():
             for line in lines(item):
                 print(line, flush=True)

@@ -8,7 +8,6 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,12 @@ import pandas as pd
 
 import bayesift as bs
 from bayesift import reference
+from benches.data import PUBLIC
 from benches.harness import Comparison, Rival, close
 
 # On 100,000 rows of hepar2, each peer takes minutes.
 ROWS = {"alarm": 100_000, "insurance": 100_000, "child": 100_000, "hepar2": 10_000}
-FOLDER = Path(os.environ.get("BAYESIFT_DATA", "../shared/data")) / "networks" / "bif"
+FOLDER = PUBLIC / "networks" / "bif"
 
 Edges = list[tuple[str, str]]
 
@@ -48,9 +48,6 @@ class Sample:
 
 
 def comparisons() -> Iterator[Comparison]:
-    if not FOLDER.is_dir():
-        print(f"skipped learning: {FOLDER} is absent; set BAYESIFT_DATA", file=sys.stderr)
-        return
     alarm = Sample("alarm")
     yield _structure(alarm)
     yield _parameters(alarm)

@@ -52,6 +52,18 @@ def test_no_edges_is_naive_bayes(table, missing):
     assert_allclose(ours.fit(X, y).predict_proba(X), naive.fit(X, y).predict_proba(X))
 
 
+@settings(max_examples=30)
+@given(labelled_frames(), st.sampled_from([4, "mdl"]))
+def test_the_network_takes_the_numbers_that_were_binned(table, bins):
+    X, y = table
+    features = {"code": bs.Bins("< 1000", "<= 2e3")}
+    model = bs.NetworkClassifier(features=features, bins=bins).fit(X, y)
+    expected, network = model.predict_proba(X), model.network_
+    assert network.nodes["code"].states == ("(-inf, 1000)", "[1000, 2e3]", "(2e3, inf)")
+    assert_allclose(network.predict_proba(X, "class"), expected)
+    assert_allclose([*network.query("class", X.iloc[0]).values()], expected[0])
+
+
 def test_the_tree_follows_a_chain_of_copies():
     random = np.random.default_rng(0)
     X = (random.random((2000, 5)) < [0.5, 0.1, 0.1, 0.1, 0.1]).cumsum(axis=1) % 2

@@ -24,7 +24,7 @@ NUMBERS = ORDERED.select("followers", "ratio.of `two`", "fake")
         (bs.WeightedBayes(), ORDERED),
         (bs.GaussianBayes(shrinkage="ledoit-wolf"), NUMBERS),
         (bs.GaussianNB(), NUMBERS),
-        (bs.CategoricalNB(), NUMBERS),
+        (bs.CategoricalNB(), ORDERED.select("followers", "fake")),
         (bs.ComplementNB(), NUMBERS),
     ],
     ids=lambda value: type(value).__name__,

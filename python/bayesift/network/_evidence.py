@@ -54,20 +54,22 @@ def frame_evidence(graph: Graph, frame: TableLike, target: Node | None = None) -
     by_text = {str(name): name for name in names}
     nodes = [node for node in graph.nodes if node is not target and str(node.name) in by_text]
     _check_names(graph, names, nodes)
-    discrete = [node for node in nodes if isinstance(node, DiscreteNode)]
-    continuous = [node for node in nodes if not isinstance(node, DiscreteNode)]
-    tables = [
-        borrow_columns(frame, [by_text[str(node.name)] for node in part])
-        for part in (discrete, continuous)
-    ]
-    values, codes = _core.factorize(tables[0])
-    recode(codes, values, [node._finder for node in discrete])
-    columns = [
-        *codes,
-        *(numbers_of(tables[1], at, node.name) for at, node in enumerate(continuous)),
-    ]
-    positions = [graph.position(node.name) for node in (*discrete, *continuous)]
-    return Evidence(tables[0].rows, list(zip(positions, columns, strict=True)))
+    table = borrow_columns(frame, [by_text[str(node.name)] for node in nodes])
+    columns: dict[int, StateCodes | Floats] = {}
+    named = {}
+    for at, (node, is_numeric) in enumerate(zip(nodes, table.numeric(), strict=True)):
+        if not isinstance(node, DiscreteNode):
+            columns[at] = numbers_of(table, at, node.name)
+        elif is_numeric and node._finder.bins is not None:
+            columns[at] = node._finder.holding(table, at)
+        else:
+            named[at] = node._finder
+    values, codes = _core.factorize(table.select(list(named)))
+    recode(codes, values, list(named.values()))
+    columns |= zip(named, codes, strict=True)
+    return Evidence(
+        table.rows, [(graph.position(nodes[at].name), one) for at, one in columns.items()]
+    )
 
 
 def recode(

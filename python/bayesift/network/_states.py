@@ -3,12 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
+from typing import cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bayesift._core import NO_CODE
+from bayesift._core import MISSING, NO_CODE, Table
 from bayesift._errors import InputError, listing, quoted, suggestion
+from bayesift._layout import Bins, encoder_of, intervals
+from bayesift._table import borrow_column
 from bayesift._types import Category, ColumnName, is_real
 
 
@@ -66,7 +71,29 @@ class StateFinder:
         except (KeyError, TypeError):
             if is_blank(value):
                 return NO_CODE
+            if is_real(value) and self.bins is not None:
+                return int(self.holding(borrow_column(np.array([value], object), ""), 0)[0])
             return self._by_meaning.get((not isinstance(value, str), _meaning(value)))
+
+    @cached_property
+    def bins(self) -> Bins | None:
+        """If the last states are intervals that cover all numbers, as a binned column's are."""
+        names = [state for state in self._states if isinstance(state, str)]
+        starts = [at for at, name in enumerate(names) if name.startswith("(-inf, ")]
+        if len(starts) != 1 or len(names) < len(self._states):
+            return None
+        ends = (name.partition(", ")[2] for name in names[starts[0] : -1])
+        with suppress(InputError):
+            bins = Bins(*(f"{'<=' if end.endswith(']') else '<'} {end[:-1]}" for end in ends))
+            return bins if intervals(bins) == names[starts[0] :] else None
+        return None
+
+    def holding(self, table: Table, position: int) -> NDArray[np.uint16]:
+        """For a node with `bins`, the state that holds each number of a column."""
+        encoder = encoder_of(cast(Bins, self.bins))
+        codes = np.arange(len(self._states) - encoder.states, len(self._states)).astype(np.uint16)
+        codes[MISSING] = NO_CODE
+        return codes[encoder.encode(table, position)]
 
     def refusal(self, value: object) -> str:
         return (

@@ -21,8 +21,8 @@ from bayesift.reference._states import (
     count_jointly,
     find_categories,
 )
-from bayesift.reference._weighting import fit_weights, left_out_terms, log_ratios, table_gains
 from bayesift.reference._structure import best_score, best_tree_weight, family_score, search_orders
+from bayesift.reference._weighting import fit_weights, left_out_terms, log_ratios, table_gains
 
 __all__ = [
     "Factor",
@@ -60,8 +60,8 @@ __all__ = [
     "quantile_edges",
     "redraw",
     "sample_states",
-    "strongest_terms",
     "search_orders",
+    "strongest_terms",
     "sum_by_class",
     "sum_terms",
     "table_gains",
