@@ -10,6 +10,9 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
+use arrow_array::Array;
+use arrow_buffer::NullBuffer;
+
 pub use cell::Cell;
 pub use chunk::Chunk;
 pub use entries::{Entries, EntryReader, Matrix, Reading, Sparse};
@@ -90,6 +93,17 @@ impl Column {
         copy.resize(rows.len(), 0.0);
         self.read_numbers(rows, copy)?;
         Ok(copy)
+    }
+
+    /// The Arrow views of `rows`, if they are text in one chunk with none missing.
+    pub fn text_views(&self, rows: Range<usize>) -> Option<&[u128]> {
+        let index = self.chunk_holding(rows.start);
+        let (Chunk::TextViews(array), first) = (self.chunks.get(index)?, self.starts[index]) else {
+            return None;
+        };
+        let views = array.views().get(rows.start - first..rows.end - first)?;
+        let missing = |nulls: &NullBuffer| nulls.slice(rows.start - first, rows.len()).null_count();
+        (array.nulls().map_or(0, missing) == 0).then_some(views)
     }
 
     /// The column's memory, if it is one run of numbers with no mask.

@@ -20,6 +20,8 @@ pub struct Categories {
     wholes: HashMap<i128, u32>,
     reals: HashMap<u64, u32>,
     texts: HashMap<Box<str>, u32>,
+    /// Short texts again, as Arrow's views hold them: four bytes of length, then the text.
+    views: HashMap<u128, u32>,
 }
 
 impl Categories {
@@ -67,10 +69,20 @@ impl Categories {
             Cell::Flag(flag) => self.insert_whole(flag.into(), state),
             Cell::Whole(whole) => self.insert_whole(whole, state),
             Cell::Real(real) => self.reals.extend([(real.to_bits(), state)]),
-            Cell::Text(ref text) => self.texts.extend([(Box::from(&**text), state)]),
+            Cell::Text(ref text) => self.insert_text(text, state),
         }
         self.names.push(cell.into_owned());
         state
+    }
+
+    fn insert_text(&mut self, text: &str, state: u32) {
+        self.texts.insert(text.into(), state);
+        let mut view = [0; 16];
+        if let Some(bytes) = view.get_mut(4..4 + text.len()) {
+            bytes.copy_from_slice(text.as_bytes());
+            let length = text.len() as u128;
+            self.views.insert(u128::from_le_bytes(view) | length, state);
+        }
     }
 
     fn insert_whole(&mut self, whole: i128, state: u32) {
@@ -87,7 +99,11 @@ impl Categories {
     /// Writes the states of a column's current rows.
     pub fn encode(&self, tiles: &mut Tiles, column: usize, states: &mut [u32]) -> Result<()> {
         let (cells, rows) = (tiles.column(column), tiles.rows());
-        if self.small.is_empty() || !cells.is_numeric() {
+        if let Some(views) = cells.text_views(rows.clone()) {
+            for (state, view) in states.iter_mut().zip(views) {
+                *state = self.views.get(view).copied().unwrap_or(UNSEEN);
+            }
+        } else if self.small.is_empty() || !cells.is_numeric() {
             states.fill(UNSEEN);
         } else if self.encode_small(tiles.numbers(column)?, states) {
             return Ok(());

@@ -15,7 +15,7 @@ from pytest import approx  # noqa: PT013
 
 import bayesift as bs
 from bayesift import _row_sample
-from bayesift.screening import _sources
+from bayesift.screening import _sources, _text_sources
 from tests.accounts import checked_accounts, textbook_accounts
 
 ACCOUNTS = checked_accounts(12_000)
@@ -161,3 +161,27 @@ def test_a_full_disk_leaves_the_earlier_files(earlier_run, line):
         assert "error: cannot write" in run.communicate()[1]
     assert run.returncode == 2
     assert not [*Path().glob(".*.part")]
+
+
+@pytest.mark.parametrize(
+    "cell", ["2.5", "1e3", "+7", " 12", "12 ", "NA", "", "inf", "nan", '"8"', "9" * 20, "007"]
+)
+def test_a_late_cell_reads_as_it_would_in_the_first_chunk(monkeypatch, cell):
+    screener = bs.Screener.train(ACCOUNTS[:500], id="account")
+    text = ACCOUNTS[:1500].cast(pl.String).select("followers", pl.exclude("followers", "fake"))
+    lines = text.with_columns(text["followers"].scatter(1200, "CELL")).write_csv().splitlines()
+    lines.insert(900, ",,,,,")
+    Path("in.csv").write_text("\n".join(lines).replace("CELL", cell))
+    expected = screener.score("in.csv", keep=["Ratio"])
+    monkeypatch.setattr(_text_sources, "CHUNK_CHARACTERS", 2000)
+    assert_frame_equal(screener.score("in.csv", keep=["Ratio"]), expected, check_exact=True)
+
+
+@pytest.mark.parametrize("row", ["x,12abc,0.5,web,yes,", "x,0x10,0.5,web,yes,", "x,12,0.5,web,yes"])
+def test_a_late_bad_row_is_still_found(monkeypatch, row):
+    screener = bs.Screener.train(ACCOUNTS[:500], id="account")
+    lines = ACCOUNTS[:1500].drop("fake").write_csv().splitlines()
+    Path("in.csv").write_text("\n".join([*lines[:1200], row, *lines[1200:]]))
+    monkeypatch.setattr(_text_sources, "CHUNK_CHARACTERS", 2000)
+    with pytest.raises(bs.InputError, match="line 1201"):
+        screener.score("in.csv")

@@ -1,31 +1,24 @@
 """The `bayesift` command. Results go to standard output, notices to standard error."""
 
+import gc
 import io
 import os
 import signal
 import sys
 import warnings
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import bayesift
 from bayesift._errors import BayesiftError, BayesiftWarning, InputError
-from bayesift.cli._demo import demo
-from bayesift.cli._evaluate import evaluate
-from bayesift.cli._explain import explain
 from bayesift.cli._output import notice
-from bayesift.cli._query import query
-from bayesift.cli._score import score
-from bayesift.cli._train import train
 
 __all__ = ["main"]
 
 BAD_INPUT = 2
-
-_app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for _command in (demo, train, score, evaluate, explain, query):
-    _app.command()(_command)
+COMMANDS = ("demo", "train", "score", "evaluate", "explain", "query")
 
 
 def _show_version(is_asked: bool) -> None:
@@ -34,7 +27,6 @@ def _show_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@_app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
@@ -43,10 +35,23 @@ def _options(
     """Screen accounts for fakes: train on checked accounts, then score the rest."""
 
 
+def _application() -> typer.Typer:
+    """A small run's time is mostly that of imports. So only the command that is named is loaded,
+    and the garbage collector does not search what it loads."""
+    gc.disable()
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_options)
+    for name in [name for name in COMMANDS if sys.argv[1:2] == [name]] or COMMANDS:
+        app.command()(getattr(import_module(f"{__name__}._{name}"), name))
+    gc.freeze()
+    gc.enable()
+    return app
+
+
 def _run() -> None:
     try:
         try:
-            _app(prog_name="bayesift")
+            _application()(prog_name="bayesift")
         finally:
             sys.stdout.flush()
     except OSError as error:
@@ -57,6 +62,8 @@ def _run() -> None:
 
 
 def main() -> None:
+    # No command needs threads in BLAS, and starting them is a good part of importing NumPy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # So that a polite kill, like Ctrl-C, removes the unfinished output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Scores carry users' text, which the locale's encoding may lack.

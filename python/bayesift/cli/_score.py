@@ -20,6 +20,8 @@ from bayesift.cli._arguments import (
     reading_of,
 )
 from bayesift.cli._summary import print_summary
+from bayesift.screening._drift import severe_features
+from bayesift.screening._formats import STANDARD_STREAM, check_outputs
 
 SEVERE_DRIFT = 3
 
@@ -60,9 +62,6 @@ def score(
     sheet: Sheet = None,
 ) -> None:
     """Give every account a probability of being fake, and check the run against training."""
-    from bayesift.screening._drift import severe_features
-    from bayesift.screening._formats import STANDARD_STREAM, check_outputs
-
     destination = str(output or STANDARD_STREAM)
     check_outputs([summary, rejects], [model, *data], scores=destination)
     screener = open_screener(model)

@@ -111,6 +111,8 @@ class Number(Reader):
         if not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
             column = as_text(column)
         numbers = column.cast(pl.Float64, strict=False)
+        if column.dtype.is_integer():
+            return numbers
         if numbers.null_count() > column.null_count():
             text = tidy(column, self._blanks())
             numbers = self._check(column, text, self._parse_column(text))

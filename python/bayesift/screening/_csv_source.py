@@ -22,8 +22,8 @@ from bayesift.screening._headers import (
     is_totals_row,
     warn_of_rows_above,
 )
-from bayesift.screening._sources import Batch, Origin, picking
-from bayesift.screening._text_sources import Parsed, TextSource, count_lines
+from bayesift.screening._sources import Batch, Dtypes, Origin, picking
+from bayesift.screening._text_sources import Parsed, TextSource, count
 from bayesift.screening._wording import counted
 
 SEPARATORS = ",;\t|"
@@ -66,12 +66,16 @@ class CsvSource(TextSource):
         self._is_padded = record.text.count(f"{self._separator} ") >= max(1, header.filled - 1)
         self.may_group_by_points = self._separator != ","
         self._has_rule = is_ruled(cells[self._separator], header)
+        self._numbers: Dtypes = {}
 
     def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
         return self._columns
 
+    def expect_numbers(self, dtypes: Dtypes) -> None:
+        self._numbers = {} if self._is_padded else dtypes
+
     def _read(self, positions: list[int], names: list[str]) -> Iterator[Batch]:
-        has_rule = self._has_rule
+        has_rule, self._numbers = self._has_rule, {}
         for batch in super()._read(positions, names):
             yield replace(batch, faults={**batch.faults, 0: RULE}) if has_rule else batch
             has_rule = False
@@ -89,14 +93,22 @@ class CsvSource(TextSource):
     def _parse(self, text: str, positions: list[int], names: list[str], is_last: bool) -> Parsed:
         text = text if text.endswith("\n") else f"{text}\n"
         faults: dict[int, str] = {}
-        if quick := self._parse_quickly(text):
+        # A column that is read under two names may have to stay text under one.
+        expected, wanted = self._numbers, zip(positions, names, strict=True)
+        numbers = {
+            at: expected[name]
+            for at, name in wanted
+            if name in expected and positions.count(at) == 1
+        }
+        quick = self._parse_quickly(text, numbers) if numbers and not is_last else None
+        if quick := quick or self._parse_quickly(text, {}):
             table, lines = quick
         else:
             records, lines = self._accounts(text), text.count("\n")
             faults = {row: record.fault for row, record in enumerate(records) if record.fault}
             blanks = [None] * len(self._columns)
             rows = [blanks if record.fault else record.cells for record in records]
-            table = pl.DataFrame(rows, self._schema(), orient="row")
+            table = pl.DataFrame(rows, self._schema({}), orient="row")
             table = table.select(pl.all().replace("", None))
         if is_last and len(table) and is_totals_row(table.row(-1)):
             faults[len(table) - 1] = TOTALS
@@ -109,12 +121,12 @@ class CsvSource(TextSource):
 
         return Parsed(table, lines, origins, faults)
 
-    def _schema(self) -> dict[str, type[pl.String]]:
-        return {f"c{position}": pl.String for position in range(len(self._columns))}
+    def _schema(self, numbers: Dtypes) -> Dtypes:
+        return {f"c{at}": numbers.get(at, pl.String) for at in range(len(self._columns))}
 
-    def _parse_quickly(self, text: str) -> tuple[pl.DataFrame, int] | None:
+    def _parse_quickly(self, text: str, numbers: Dtypes) -> tuple[pl.DataFrame, int] | None:
         """The accounts and the number of lines, unless a row may be flawed."""
-        has_quotes, schema = '"' in text, self._schema()
+        has_quotes, schema = '"' in text, self._schema(numbers)
         if has_quotes and self._has_space_before_quotes(text):
             return None
         # With a header of our own, no row sets the width or is mistaken for compressed data.
@@ -122,11 +134,14 @@ class CsvSource(TextSource):
         with suppress(pl.exceptions.PolarsError):
             # Selecting columns here would hide rows that have too many cells.
             table = pl.read_csv(content, separator=self._separator, schema=schema)
-            lines = count_lines(content) - 1 if has_quotes else len(table)
+            lines = count("\n", content) - 1 if has_quotes else len(table)
             accounts = _without_blank_rows(table)
             # polars pads a short row with blanks, and may lose its place at a lone quotation mark.
-            is_plain = lines == len(table) and not accounts.to_series(-1).has_nulls()
-            if is_plain or self._is_well_formed(text):
+            is_full = not accounts.to_series(-1).has_nulls() or (
+                not has_quotes
+                and count(self._separator, content) == (lines + 1) * (table.width - 1)
+            )
+            if (lines == len(table) and is_full) or self._is_well_formed(text):
                 return accounts, lines
         return None
 
@@ -177,8 +192,11 @@ def _split(lines: list[str], separator: str, skips_spaces: bool) -> Iterator[_Re
 
 def _without_blank_rows(table: pl.DataFrame) -> pl.DataFrame:
     """A blank line in a table of one column is a blank cell."""
-    # Comparing is quicker than stripping, and no kind of space sorts among visible ASCII.
-    first = table.to_series(0)
-    if table.width == 1 or ((first >= "!") & (first < "\x7f")).fill_null(False).all():
+    if table.width == 1 or any(one.dtype != pl.String and not one.has_nulls() for one in table):
         return table
-    return table.filter(pl.any_horizontal(pl.all().str.strip_chars().fill_null("") != ""))
+    # Comparing is quicker than stripping, and no kind of space sorts among visible ASCII.
+    first = table.to_series(0).cast(pl.String)
+    if ((first >= "!") & (first < "\x7f")).fill_null(False).all():
+        return table
+    cells = pl.all().cast(pl.String).str.strip_chars()
+    return table.filter(pl.any_horizontal(cells.fill_null("") != ""))

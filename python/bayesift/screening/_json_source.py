@@ -9,7 +9,7 @@ import polars as pl
 
 from bayesift._errors import InputError
 from bayesift.screening._sources import Origin, fold, picking
-from bayesift.screening._text_sources import Parsed, TextSource, count_lines
+from bayesift.screening._text_sources import Parsed, TextSource, count
 
 # A file that begins with this many flawed lines is in another format.
 LINES_TO_GIVE_UP = 100
@@ -84,7 +84,7 @@ class JsonLinesSource(TextSource):
                 pl.read_ndjson(sound.encode(), schema=schema) if lines else pl.DataFrame([], schema)
             )
         table = table.select(picking([table.columns.index(key) for key in keys], names))
-        return Parsed(table, count_lines(content), origins, faults)
+        return Parsed(table, count("\n", content), origins, faults)
 
 
 def _decoded(line: str) -> dict[str, Any] | str:

@@ -4,7 +4,7 @@ The user states the notation, or cells of the first batch that can be read one w
 for the whole table. A cell that stays ambiguous is left for its reader to refuse.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +12,7 @@ import polars as pl
 
 from bayesift.screening._cells import READERS, SLASHED_DATE, refuse
 from bayesift.screening._reading import Reading
-from bayesift.screening._sources import Batch
+from bayesift.screening._sources import Batch, Dtypes, Source
 
 # A table with nothing unusual in this many rows is taken to be standard, and costs nothing more.
 ROWS_TO_GLANCE = 5_000
@@ -82,6 +82,39 @@ class Notation:
     def _standard_dates(self, text: pl.Series) -> pl.Series:
         iso = "${3}-${2}-${1}" if self.date_order == "dmy" else "${3}-${1}-${2}"
         return text.str.replace(SLASHED_DATE, iso)
+
+
+class Notations:
+    """Each source's notation, settled by its first batch. `as_typed` columns must stay text."""
+
+    def __init__(
+        self, readers: Mapping[str, str], reading: Reading, as_typed: Collection[str]
+    ) -> None:
+        self._readers, self._reading, self._as_typed = readers, reading, as_typed
+        self._source: Source | None = None
+
+    def of(self, batch: Batch) -> Notation:
+        """Also tells the source which columns it may parse as numbers from now on."""
+        if batch.source is not self._source:
+            self._source = batch.source
+            self._notation = Notation.settle(batch, self._readers, self._reading)
+            numbers = {name for name, kind in self._readers.items() if kind in _NUMBER_READERS}
+            plain = numbers - {*self._as_typed, *self._notation.numbers}
+            self._dtypes: Dtypes = dict.fromkeys(plain, pl.Int64)
+        fitting = {name: _fitting(batch.table[name], old) for name, old in self._dtypes.items()}
+        self._dtypes = {name: dtype for name, dtype in fitting.items() if dtype is not None}
+        batch.source.expect_numbers(self._dtypes)
+        return self._notation
+
+
+def _fitting(column: pl.Series, so_far: type[pl.DataType]) -> type[pl.DataType] | None:
+    """The quickest type that takes these cells and the earlier ones, if all are plain numbers."""
+    if column.dtype != pl.String:
+        return so_far
+    for dtype in (so_far, pl.Float64):
+        if column.cast(dtype, strict=False).null_count() == column.null_count():
+            return dtype
+    return None
 
 
 def _cells(table: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:

@@ -13,7 +13,7 @@ from bayesift._errors import listing, warn
 from bayesift._types import Floats, Indices, Mask
 from bayesift.screening._formats import open_sources
 from bayesift.screening._model import Model
-from bayesift.screening._notation import Notation
+from bayesift.screening._notation import Notation, Notations
 from bayesift.screening._preparation import AsOf, parse_as_of
 from bayesift.screening._reading import Reading
 from bayesift.screening._rejects import Rejects
@@ -39,11 +39,11 @@ class Run:
     def __init__(
         self, model: Model, data: Any, carried: Sequence[str], as_of: AsOf, reading: Reading
     ) -> None:
-        self._model, self._reading = model, reading
+        self._model = model
         self._day = parse_as_of(as_of) or model.preparation.as_of
         self._is_day_assumed = as_of is None and self._day is not None
         inputs = model.preparation.inputs
-        wanted = [*inputs, *carried]
+        wanted, self._notations = [*inputs, *carried], Notations(inputs, reading, carried)
         self.sources = open_sources(data, wanted, reading)
         for source in self.sources:
             source.allow_absent([name for name, reader in inputs.items() if reader == "flag"])
@@ -60,11 +60,8 @@ class Run:
         """`choose` picks the accounts to score, given a batch and their numbers."""
         model, first_number, rows = self._model, 1, 0
         for batches in self._streams:
-            notation = None
             for whole in batches:
-                notation = notation or Notation.settle(
-                    whole, model.preparation.inputs, self._reading
-                )
+                notation = self._notations.of(whole)
                 batch = (
                     whole.where(choose(whole, first_number + whole.positions)) if choose else whole
                 )

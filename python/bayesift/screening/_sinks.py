@@ -50,7 +50,8 @@ def _write(batches: Iterator[pl.DataFrame], path: Path, file: BinaryIO) -> None:
             "gzip" if is_gzipped(path) else "uncompressed"
         )
         if table_format == "parquet":
-            frame.sink_parquet(file)
+            # Scores hardly compress, so a higher level would only cost time.
+            frame.sink_parquet(file, compression_level=1)
         elif table_format == "jsonl":
             frame.sink_ndjson(file, compression=compression)
         else:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,8 @@ from bayesift._types import Indices, Mask
 BATCH_ROWS = 100_000
 # pandas types that polars lacks, or that may hold anything.
 _READ_AS_TEXT = ("object", "category", "period", "interval", "complex", "float128")
+
+Dtypes: TypeAlias = Mapping[Any, type[pl.DataType]]
 
 
 class Origin(NamedTuple):
@@ -72,6 +74,9 @@ class Source(ABC):
 
     def allow_absent(self, flags: Sequence[str]) -> None:  # noqa: B027
         """In a format that omits blank cells, takes these columns as blank if no row has them."""
+
+    def expect_numbers(self, dtypes: Dtypes) -> None:  # noqa: B027
+        """Lets later batches have these columns as numbers rather than text, which is quicker."""
 
     def require(self, wanted: Sequence[str]) -> list[int]:
         """The positions of the `wanted` columns."""

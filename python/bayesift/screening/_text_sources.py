@@ -32,9 +32,9 @@ def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def count_lines(content: bytes) -> int:
+def count(character: str, content: bytes) -> int:
     """Quicker than `bytes.count`, and without holding the GIL."""
-    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Checked accounts, read and prepared for training."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -18,7 +18,7 @@ from bayesift.screening._inference import (
     why_constant,
     why_unusable,
 )
-from bayesift.screening._notation import Notation
+from bayesift.screening._notation import Notation, Notations
 from bayesift.screening._planning import (
     Plan,
     plan_every_column,
@@ -28,7 +28,7 @@ from bayesift.screening._preparation import AGE_SUFFIX, Preparation
 from bayesift.screening._reading import Reading
 from bayesift.screening._rejects import Rejects
 from bayesift.screening._repeats import last_rows, warn_of_repeats
-from bayesift.screening._sources import Batch, Source
+from bayesift.screening._sources import Batch
 from bayesift.screening._spec import Spec
 from bayesift.screening._training_columns import TrainingColumns, joined
 from bayesift.screening._verdicts import Verdicts
@@ -114,6 +114,7 @@ def read_cells(
     verdicts: Verdicts,
     reading: Reading,
     rejects: Rejects,
+    as_typed: Collection[str] = (),
 ) -> Iterator[Checked]:
     def read(notation: Notation, table: pl.DataFrame) -> tuple[pl.DataFrame, Mask]:
         labels = verdicts.read(table)
@@ -127,11 +128,9 @@ def read_cells(
             error.complaint = lambda value: complaint(value) + hint
             raise
 
-    notations: dict[Source, Notation] = {}
+    notations = Notations(preparation.inputs, reading, as_typed)
     for batch in batches:
-        if batch.source not in notations:
-            notations[batch.source] = Notation.settle(batch, preparation.inputs, reading)
-        kept, cells = rejects.sift(batch, partial(read, notations[batch.source]))
+        kept, cells = rejects.sift(batch, partial(read, notations.of(batch)))
         yield Checked(kept, *cells)
 
 

@@ -43,7 +43,9 @@ def learn(
     data = prepare(sample, chosen, spec, as_of, reading, Rejects(io.BytesIO()))
     training = Training(data, spec)
     counter = training.counter()
-    checked = read_cells(accounts(), data.preparation, data.verdicts, reading, rejects)
+    checked = read_cells(
+        accounts(), data.preparation, data.verdicts, reading, rejects, chosen.roles
+    )
     counted = (counter.of(one.inputs, one.is_fake) for one in checked if len(one.is_fake))
     return training.model(ids.superseded, reduce(Counted.merge, counted))
 

@@ -1,0 +1,179 @@
+"""Whole processes on simulated accounts: time and peak memory, beside polars and LightGBM.
+
+`python -m benches.scale` needs 8 GB of temporary space. Arguments name some of the parts.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from bayesift.screening._simulation import AS_OF, simulate_accounts
+
+MILLION = 1_000_000
+BAYESIFT = [str(Path(sys.executable).with_name("bayesift"))]
+TRAIN = [*BAYESIFT, "train", "--as-of", str(AS_OF)]
+SCORE = [*BAYESIFT, "score", "model.json"]
+
+POLARS = """
+import polars as pl
+pl.read_csv("10M.csv", infer_schema_length=10_000)[:, :4].write_parquet("peer.parquet")
+"""
+# The last column makes polars parse them all.
+POLARS_STREAMING = """
+import polars as pl
+scan = pl.scan_csv("10M.csv", infer_schema_length=10_000)
+scan.select(pl.nth(0, 1, 2), any=pl.any_horizontal(pl.all().is_null())).sink_parquet("peer.parquet")
+"""
+FEATURES = f"""
+import lightgbm, numpy as np, pandas as pd, pyarrow as pa, pyarrow.parquet as pq
+def features(table):
+    return table.drop(columns=["account_id", "fake"]).assign(
+        created_at=(pd.Timestamp("{AS_OF}") - pd.to_datetime(table.created_at)).dt.days,
+        real_avatar=table.real_avatar == "yes",
+        signup_client=pd.Categorical(table.signup_client, ["android", "api", "ios", "web"]),
+    )
+"""
+LIGHTGBM_TRAINING = f"""{FEATURES}
+table = pd.read_csv("train.csv")
+lightgbm.LGBMClassifier(verbose=-1).fit(features(table), table.fake).booster_.save_model("peer.txt")
+"""
+LIGHTGBM = f"""{FEATURES}
+model, writer = lightgbm.Booster(model_file="peer.txt"), None
+for chunk in pd.read_csv("10M.csv", dtype={{"account_id": str}}, chunksize=200_000):
+    odds = model.predict(features(chunk), raw_score=True)
+    scores = pa.table([chunk.account_id, 1 / (1 + np.exp(-odds)), odds, odds > 0], list("abcd"))
+    writer = writer or pq.ParquetWriter("peer.parquet", scores.schema)
+    writer.write_table(scores)
+writer.close()
+"""
+# A process inherits its parent's peak memory, so a small parent starts it.
+WATCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def python(script: str) -> list[str]:
+    return [sys.executable, "-c", script]
+
+
+def run(command: list[str]) -> tuple[float, float]:
+    """Seconds, and peak megabytes."""
+    seconds, kibibytes = map(float, subprocess.check_output([*python(WATCHER), *command]).split())
+    return seconds, kibibytes * 1024 / 1e6
+
+
+def compare(commands: dict[str, list[str]], rounds: int) -> None:
+    """The commands take turns. Ratios are to the first."""
+    results = [[run(command) for command in commands.values()] for _ in range(rounds)]
+    medians = [
+        [statistics.median(figures) for figures in zip(*runs, strict=True)]
+        for runs in zip(*results, strict=True)
+    ]
+    print("\n| Process | Seconds | Ratio | Peak MB | Ratio |\n|---|--:|--:|--:|--:|")
+    for name, (seconds, size) in zip(commands, medians, strict=True):
+        ratios = seconds / medians[0][0], size / medians[0][1]
+        print(f"| {name} | {seconds:.2f} | {ratios[0]:.2f} | {size:,.0f} | {ratios[1]:.2f} |")
+
+
+def write(path: str, millions: int) -> None:
+    if not Path(path).exists():
+        with Path(path).open("wb") as file:
+            for at in range(millions):
+                accounts = simulate_accounts(MILLION, 1 + at, at * MILLION)
+                accounts.write_csv(file, include_header=at == 0)
+
+
+def start_up() -> None:
+    simulate_accounts(1000, 1).write_csv("1k.csv")
+    commands = {
+        "`import polars, numpy`": python("import polars, numpy"),
+        "`score`, 1,000 rows": [*SCORE, "1k.csv", "-o", "1k.parquet"],
+    }
+    compare(commands, rounds=9)
+
+
+def peers() -> None:
+    write("10M.csv", 10)
+    score = [*SCORE, "10M.csv", "-o", "ours.parquet"]
+    commands = {
+        "polars reading and writing only, in memory": python(POLARS),
+        "The same, streaming": python(POLARS_STREAMING),
+        "`score`, 10M rows": score,
+        "The same with three reasons": [*score, "--reasons", "3"],
+    }
+    compare(commands, rounds=5)
+    run(python(LIGHTGBM_TRAINING))
+    compare({"`score`, 10M rows": score, "pandas and LightGBM": python(LIGHTGBM)}, rounds=1)
+    ours, theirs = (pl.read_parquet(f"{name}.parquet").to_series(3) for name in ("ours", "peer"))
+    assert (ours == theirs).mean() > 0.98
+
+
+def growth() -> None:
+    sizes = "10M", "100M"
+    for size in sizes:
+        write(f"{size}.csv", int(size[:-1]))
+    compare({f"`score`, {n}": [*SCORE, f"{n}.csv", "-o", "ours.parquet"] for n in sizes}, rounds=1)
+    commands = {f"`train`, {n}": [*TRAIN, f"{n}.csv", "-o", "large.json"] for n in sizes}
+    commands["`train --id`, 10M"] = [*commands["`train`, 10M"], "--id", "account_id"]
+    compare(commands, rounds=1)
+
+
+def spark() -> None:
+    from pyspark import __file__ as home
+    from pyspark.sql import SparkSession
+
+    import bayesift as bs
+
+    write("10M.csv", 10)
+    accounts = pl.scan_csv("10M.csv", schema=simulate_accounts(1, 0).schema)
+    accounts.sink_parquet("10M.parquet")
+    os.environ.update(
+        SPARK_HOME=str(Path(home).parent),
+        SPARK_SCALA_VERSION="2.13",
+        SPARK_LOCAL_IP="127.0.0.1",
+        PYSPARK_PYTHON=sys.executable,
+    )
+    settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
+    builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
+    with builder.getOrCreate() as session:
+        frame, screener = session.read.parquet("10M.parquet"), bs.load("model.json")
+        # The executors' Python processes start on first use.
+        bs.spark.score(screener, frame.sample(0.01)).write.parquet("warm", mode="overwrite")
+        work = {
+            "Spark reading and writing only": lambda: frame.write.parquet("copy"),
+            "`spark.score`": lambda: bs.spark.score(screener, frame).write.parquet("plain"),
+            "The same with three reasons": lambda: bs.spark.score(screener, frame, 3).write.parquet(
+                "reasons"
+            ),
+            "`spark.train`": lambda: bs.spark.train(frame, as_of=AS_OF),
+        }
+        print("\n| 10M rows on two executors | Seconds | Core-seconds a million |\n|---|--:|--:|")
+        for name, job in work.items():
+            start = time.perf_counter()
+            job()
+            seconds = time.perf_counter() - start
+            print(f"| {name} | {seconds:.1f} | {seconds * 2 / 10:.1f} |")
+
+
+def main(names: Iterable[str]) -> None:
+    parts = {part.__name__: part for part in (start_up, peers, growth, spark)}
+    with TemporaryDirectory() as folder, chdir(folder):
+        simulate_accounts(50_000, 0).write_csv("train.csv")
+        run([*TRAIN, "train.csv", "--id", "account_id", "-o", "model.json"])
+        for name in names or parts:
+            parts[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
