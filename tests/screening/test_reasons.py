@@ -55,6 +55,11 @@ def test_a_term_counts_the_training_accounts_in_its_condition(accounts, screener
         (["<= -0.05", "< 0.2"], False, ["<= -0.05", "> -0.05 and < 0.2", ">= 0.2"]),
         (["<= 0.123456789"], False, ["<= 0.1235", "> 0.1234"]),
         (["<= 1234567.891"], False, ["<= 1234568", "> 1234567"]),
+        (
+            ["<= 1000.00051234", "<= 1000.00091234"],
+            False,
+            ["<= 1000.00052", "> 1000.00051 and <= 1000.00092", "> 1000.00091"],
+        ),
         ([], False, ["is any number"]),
     ],
 )
@@ -65,6 +70,28 @@ def test_bins_are_put_in_words(limits, is_whole, expected):
         "x has a value not seen in training",
         *map("x ".__add__, expected),
     ]
+
+
+def test_a_list_of_bins_spells_each_limit_one_way():
+    conditions = Conditions("x", bs.Bins("<= 0.123456789"), False)
+    words = [conditions.predicate([state], is_listed=True) for state in (2, 3)]
+    assert words == ["<= 0.1235", "> 0.1235"]
+
+
+@pytest.mark.parametrize("is_in_pair", [False, True])
+def test_fine_bins_are_worded_in_a_few_ranges_that_keep_the_cut_that_matters(is_in_pair):
+    random = np.random.default_rng(0)
+    x, other = random.integers(1000, size=4000), random.integers(2, size=4000)
+    fake = (x >= 370) ^ (is_in_pair & (other == 1)) ^ (random.random(4000) < 0.05)
+    table = pl.DataFrame({"x": x, "other": other, "fake": fake})
+    fine = {"bins": [f"< {limit}" for limit in range(37, 1000, 37)]}
+    trained = bs.Screener.train(table, spec={"features": {"x": fine, "other": {}}})
+    ranges = {}
+    for value in range(0, 1000, 37):
+        terms = {term.feature: term for term in trained.explain({"x": value, "other": 0}).terms}
+        ranges.setdefault(terms["x"].condition, []).append(value)
+    assert len(ranges) == 8
+    assert 370 in map(min, ranges.values())
 
 
 @pytest.mark.parametrize("name", ["=cmd|' /C calc'!A0", "+x", "-x", "@x", "\t=x", " =x"])

@@ -50,6 +50,8 @@ def explain(
     print(
         "\nA positive term points to fake. Fakes and reals count training accounts like this one."
     )
+    if screener._model.scorer.interactions:
+        print("A term includes half of each pair that its feature is in, so it may oppose them.")
 
 
 def _waterfall(score: "Breakdown", fakes: int, reals: int) -> list[str]:

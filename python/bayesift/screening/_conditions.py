@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,8 +39,8 @@ class Conditions:
             return "has a value not seen in training"
         first, last = states[0] - FIRST_VALUE, states[-1] - FIRST_VALUE
         if isinstance(self.layout, Bins):
-            limits = self._limits(self.layout, first, last)
-            return " and ".join(limits[-1:] if is_listed else limits) or "is any number"
+            limits = self._limits(self.layout, first, last, is_listed)
+            return " and ".join(limits) or "is any number"
         if len(states) > 1:
             return f"is one of {len(states):,} rarer values"
         name = self.layout.names[first] if isinstance(self.layout, Categories) else first
@@ -59,7 +60,7 @@ class Conditions:
             bands[-1].append(state)
         return bands
 
-    def _limits(self, bins: Bins, first: int, last: int) -> list[str]:
+    def _limits(self, bins: Bins, first: int, last: int, is_listed: bool) -> list[str]:
         lower = bins.limits[first - 1] if first else None
         upper = bins.limits[last] if last < len(bins.limits) else None
         if self.is_whole:
@@ -71,10 +72,14 @@ class Conditions:
         parts = []
         # Rounding outwards keeps the words true of every value in the range.
         if lower is not None:
-            parts.append(f"{'>' if '=' in lower else '>='} {_rounded(lower, ROUND_FLOOR)}")
+            # In a list it repeats the upper limit of the range before.
+            rounding = ROUND_CEILING if is_listed else ROUND_FLOOR
+            number = _rounded(lower, rounding, _gap(bins, first - 1))
+            parts.append(f"{'>' if '=' in lower else '>='} {number}")
         if upper is not None:
-            parts.append(f"{'<=' if '=' in upper else '<'} {_rounded(upper, ROUND_CEILING)}")
-        return parts
+            number = _rounded(upper, ROUND_CEILING, _gap(bins, last))
+            parts.append(f"{'<=' if '=' in upper else '<'} {number}")
+        return parts[-1:] if is_listed else parts
 
 
 def spelt(value: Category) -> str:
@@ -93,10 +98,17 @@ def _last_whole(limit: str) -> int:
     return math.floor(_number(limit)) if "=" in limit else math.ceil(_number(limit)) - 1
 
 
-def _rounded(limit: str, rounding: str) -> str:
-    """Every digit before the point is kept, and a number that is short already."""
+def _gap(bins: Bins, at: int) -> float:
+    """From a limit to the nearest other."""
+    near = bins._edges[max(at - 1, 0) : at + 2]
+    return min((high - low for low, high in pairwise(near)), default=math.inf)
+
+
+def _rounded(limit: str, rounding: str, gap: float) -> str:
+    """By less than a tenth of `gap`. Whole digits are kept, and a number that is short already."""
     text = f"{_number(limit):.15g}"
     if len(text) <= 8:
         return text
-    digits = max(SIGNIFICANT_DIGITS, len(f"{abs(_number(limit)):.0f}"))
+    size = abs(_number(limit))
+    digits = max(SIGNIFICANT_DIGITS, len(f"{size:.0f}"), len(f"{size / gap:.0f}") + 2)
     return f"{float(Context(digits, rounding).create_decimal(text)):.15g}"

@@ -13,6 +13,7 @@ from bayesift._scorer import Scorer
 from bayesift._types import Codes, is_whole
 from bayesift.screening._conditions import Conditions
 from bayesift.screening._profile import Profile
+from bayesift.screening._ranges import ranges_of
 from bayesift.screening._results import Breakdown, Term, probability
 
 MAX_REASONS = 1000
@@ -30,7 +31,7 @@ class Explainer:
     def __init__(self, scorer: Scorer, profile: Profile) -> None:
         self._scorer, self._profile = scorer, profile
         self.conditions = [
-            Conditions(str(name), scorer.lookups[at].layout, profile.are_whole[at])
+            Conditions(str(name), ranges_of(scorer, profile, at), profile.are_whole[at])
             for at, name in enumerate(scorer.columns.names)
         ]
 

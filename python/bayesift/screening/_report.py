@@ -73,6 +73,7 @@ def write_report(
         base_rate=base_rate,
         trained=model.held_out,
         baseline=float(model.scorer.baseline[-1]),
+        has_pairs=bool(model.scorer.interactions),
         flags=flags,
         chosen=flags[cuts.index(cut)],
         roc=_thinned(*roc_curve(is_fake, log_odds)[:2]),
