@@ -99,6 +99,19 @@ def test_zeros_in_place_of_blanks_are_severe_drift_even_if_few():
         summarise(trained, tonight.with_columns(pl.col("followers").fill_null(0)))
 
 
+@pytest.mark.parametrize("values", [1, pl.col("ratio")], ids=["flag", "numbers"])
+def test_a_sparse_column_gone_blank_is_severe_drift(values):
+    def with_sparse(seed):
+        sparse = pl.when(pl.int_range(pl.len()) % 60 == 0).then(values)
+        return checked_accounts(5000, seed).with_columns(sparse=sparse)
+
+    trained, tonight = bs.Screener.train(with_sparse(0)), with_sparse(1)
+    assert levels(summarise(trained, tonight)) == {"none"}
+    assert levels(summarise(trained, tonight[1:50])) == {"none"}
+    with pytest.warns(bs.BayesiftWarning, match="severe drift in 'sparse'"):
+        summarise(trained, tonight.with_columns(sparse=None))
+
+
 def test_chance_is_not_drift_with_fine_bins_rare_values_or_few_rows():
     def accounts(rows, seed):
         domains = np.random.default_rng(seed).zipf(1.3, rows)

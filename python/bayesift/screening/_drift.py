@@ -37,8 +37,9 @@ def measure_drift(conditions: Conditions, training: Floats, scored: Floats, rate
     ]
     excess = min(comparison.psi - comparison.by_chance for comparison in comparisons)
     have_blanks_gone = all(comparison.have_blanks_gone for comparison in comparisons)
+    has_gone_constant = all(comparison.has_gone_constant for comparison in comparisons)
     level: Literal["none", "moderate", "severe"] = "moderate" if excess > MODERATE else "none"
-    if excess > SEVERE or have_blanks_gone:
+    if excess > SEVERE or have_blanks_gone or has_gone_constant:
         level = "severe"
     shown = comparisons[0]
     band = MISSING if have_blanks_gone else int(shown.terms.argmax())
@@ -113,8 +114,17 @@ class _Comparison:
     @property
     def have_blanks_gone(self) -> bool:
         """An export that writes 0 for blank moves few rows if fakes are rare, but the wrong few."""
-        blanks = self.expected[MISSING] * min(self.trained, self.rows)
-        return bool(self.observed[MISSING] == 0 and blanks >= LEAST_ACCOUNTS)
+        return bool(self.observed[MISSING] == 0) and self._is_missed(self.expected[MISSING])
+
+    @property
+    def has_gone_constant(self) -> bool:
+        """A rare flag, or a column that was mostly blank, moves few rows by going blank."""
+        is_empty = self.observed == 0
+        return np.count_nonzero(~is_empty) == 1 and self._is_missed(self.expected[is_empty].sum())
+
+    def _is_missed(self, share: float) -> bool:
+        """Whether chance could not leave so large a share without one account."""
+        return bool(share * min(self.trained, self.rows) >= LEAST_ACCOUNTS)
 
 
 def _with_unseen(training: Floats) -> Floats:
