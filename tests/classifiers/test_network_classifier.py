@@ -115,6 +115,12 @@ def test_a_bad_structure_is_named(parameters, message):
         bs.NetworkClassifier(**parameters).fit(FRAME, Y)
 
 
+def test_a_tree_links_no_columns_whose_table_would_dwarf_the_rows():
+    X = np.random.default_rng(0).integers([250, 250, 3, 3], size=(4000, 4))
+    model = bs.NetworkClassifier(features="categorical").fit(X, np.arange(4000) % 200)
+    assert [edge for edge in model.structure_ if edge[0] != "class"] == [(2, 3)]
+
+
 def test_a_huge_table_is_refused():
     X, y = np.arange(3000).reshape(500, 6), np.arange(500) % 2
     with pytest.raises(bs.TooLarge, match="GiB"):

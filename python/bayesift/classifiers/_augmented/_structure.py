@@ -1,5 +1,6 @@
 """A network classifier's graph: given by name, or the best tree over the columns."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -20,8 +21,9 @@ from bayesift.classifiers._labels import Labels
 # The class's place among the positions of the columns.
 CLASS = -1
 MAX_TREE_COLUMNS = 2_000
-# A column with more values than this is linked to no other in a tree.
-MOST_LINKED_VALUES = 256
+# A column is linked to no other in a tree if it has more values than this, or if its table with a
+# column like it would have more cells than this.
+MOST_LINKED_VALUES, MOST_LINKED_CELLS = 256, 1 << 20
 CELLS_A_PASS = 1 << 22
 
 
@@ -130,7 +132,8 @@ def tree_structure(
 
     Each tree's root is its first column. `used` marks the states of each column that count.
     """
-    linkable = [at for at, states in used.items() if 1 < states.sum() <= MOST_LINKED_VALUES]
+    most = min(MOST_LINKED_VALUES, math.isqrt(MOST_LINKED_CELLS // len(labels.classes)))
+    linkable = [at for at, states in used.items() if 1 < states.sum() <= most]
     if len(linkable) > MAX_TREE_COLUMNS:
         raise TooLarge(
             f"a tree is sought over at most {MAX_TREE_COLUMNS:,} columns, not {len(linkable):,}; "
