@@ -64,18 +64,20 @@ def test_a_minimum_precision_holds_on_new_accounts_without_much_to_spare():
     assert later.decision == decided.decision
 
 
-def test_too_few_labels_for_a_precision_are_refused_with_what_they_support(screener):
-    with pytest.raises(bs.InputError, match=r"labels are too few.*1\.0% of accounts") as error:
-        screener.with_decision(base_rate=0.01, min_precision=0.9)
+@pytest.mark.parametrize(("rate", "spelt"), [(0.01, "1.0%"), (1e-5, "0.0010%")])
+def test_too_few_labels_for_a_precision_are_refused_with_what_they_support(screener, rate, spelt):
+    with pytest.raises(bs.InputError, match=f"labels are too few.* {spelt} of accounts") as error:
+        screener.with_decision(base_rate=rate, min_precision=0.9)
     supported = float(str(error.value).split("confidence is ")[1].split(";")[0])
-    assert screener.with_decision(base_rate=0.01, min_precision=supported).decision.recall > 0
+    assert screener.with_decision(base_rate=rate, min_precision=supported).decision.recall > 0
     with pytest.raises(bs.InputError, match="too few"):
-        screener.with_decision(base_rate=0.01, min_precision=supported + 0.002)
+        screener.with_decision(base_rate=rate, min_precision=supported * 1.02)
 
 
 @pytest.mark.parametrize(
     ("decision", "message"),
     [
+        ({"costs": np.array(3)}, "costs must be a pair"),
         ({"base_rate": 0}, "base rate must be above 0"),
         ({"threshold": math.nan}, "threshold must be above 0"),
         ({"min_precision": "0.9"}, "minimum precision must be above 0"),

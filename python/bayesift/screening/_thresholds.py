@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from decimal import ROUND_FLOOR, Context
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -107,7 +108,9 @@ def _pair_of_costs(costs: Any) -> tuple[float, float]:
     names = ("false_alarm", "miss")
     if isinstance(costs, Mapping) and set(costs) == set(names):
         costs = [costs[name] for name in names]
-    if not isinstance(costs, list | tuple | np.ndarray) or len(costs) != 2:
+    if isinstance(costs, np.ndarray):
+        costs = costs.tolist()
+    if not isinstance(costs, list | tuple) or len(costs) != 2:
         raise InputError(
             f"costs must be a pair (false alarm, miss) or a mapping of {listing(names)}, "
             f"not {quoted(costs)}"
@@ -138,9 +141,10 @@ def _lowest_cut(held_out: Floats, shift: float, wanted: float) -> float:
     )
     reals, fakes = held_out.sum(axis=1)
     rate = probability(logit(fake_share(held_out)) + shift)
+    most = Context(3, ROUND_FLOOR).create_decimal(bounds.max())
     raise InputError(
         f"{cause} a precision of {wanted:g} where {percent(rate)} of accounts are fake: with "
         f"{fakes:,.0f} fake and {reals:,.0f} real accounts, the most that holds with "
-        f"{CONFIDENCE:.0%} confidence is {math.floor(1000 * bounds.max()) / 1000:g}; "
+        f"{CONFIDENCE:.0%} confidence is {most:g}; "
         f"ask for no more than that, or {remedy}"
     )
