@@ -80,6 +80,16 @@ def test_a_wide_table_finds_its_few_useful_columns():
     assert bs.WeightedBayes().fit(X[:800], y[:800]).score(X[800:], y[800:]) > 0.92
 
 
+def test_weights_that_are_not_frequencies_are_warned_of():
+    X, y, _ = logistic_rows(1000, intercept=-4)
+    balanced = 500 / np.bincount(y)[y.astype(int)]
+    for weights, effect in ((balanced, "overfit"), (np.full(1000, 0.001), "learn too little")):
+        with pytest.warns(bs.BayesiftWarning, match=f"count of rows, so it will {effect}"):
+            bs.WeightedBayes().fit(X, y, sample_weight=weights)
+    for weights in (balanced / balanced.max(), np.full(1000, 7)):
+        bs.WeightedBayes().fit(X, y, sample_weight=weights)
+
+
 def test_what_it_cannot_take_is_refused():
     with pytest.raises(bs.InputError, match="no Gaussian columns; let it bin 0"):
         bs.WeightedBayes(features="gaussian").fit([[0.0], [1.0]], [0, 1])

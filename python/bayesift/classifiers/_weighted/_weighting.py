@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayesift import _core
-from bayesift._errors import InputError
+from bayesift._errors import InputError, warn
 from bayesift._layout import Categories, Discrete, finest, layout_from_json, layout_to_json
 from bayesift._types import Floats, Indices, Json
 from bayesift.classifiers._family_counts import Family
@@ -19,6 +19,8 @@ from bayesift.estimation._class_moments import spread_classes
 # The sample has at most this many rows, and fewer where rows x columns x (classes - 1) would
 # pass the budget.
 MOST_ROWS, BUDGET, FEWEST_ROWS = 100_000, 12_000_000, 5_000
+# Fractional weights are no counts of rows. They do little harm while their size is in this range.
+HARMLESS_WEIGHTS = 0.25, 2.0
 
 
 class WeightedTable(NamedTuple):
@@ -86,6 +88,8 @@ def learn_weighting(
     if len(rows) == 0:
         raise InputError("every sample weight is zero, which leaves nothing to learn from")
     weights = None if labels.weights is None else labels.weights[rows]
+    if weights is not None:
+        _warn_of_importances(weights)
     sample = Labels(labels.classes[present], codes.astype(np.uint32), weights)
     columns = sample_views(table, rows, sample, fixed, width)
     layouts = {at: finest([view.layout for view in one.alone]) for at, one in enumerate(columns)}
@@ -101,3 +105,16 @@ def learn_weighting(
             if weight > 0:
                 tables.append(WeightedTable(tuple(view.position for view in views), axes, weight))
     return Weighting(tuple(tables), offsets), layouts
+
+
+def _warn_of_importances(weights: Floats) -> None:
+    """One unit of a row's weight is left out of its counts, and the rest vouches for the row."""
+    low, high = HARMLESS_WEIGHTS
+    size = np.average(weights, weights=weights / weights.max())
+    if (weights % 1).any() and not low <= size <= high:
+        effect = "overfit" if size > high else "learn too little"
+        warn(
+            f"sample_weight is typically {size:.3g}, and WeightedBayes reads it as a count of "
+            f"rows, so it will {effect}; scale the weights so that the large ones are about 1, or "
+            "balance the classes with class_prior"
+        )
