@@ -43,7 +43,9 @@ pub fn read_bif(text: &str) -> Result<Vec<Declared>> {
             }
             "variable" => variables.push(read_variable(scanner)?),
             "probability" => {
-                families.push(Family::read_head(scanner, true)?.with(read_entries(scanner)?))
+                let head = Family::read_head(scanner, true)?;
+                let entries = read_entries(scanner, head.parents.len())?;
+                families.push(head.with(entries));
             }
             _ => {
                 return Err(scanner.error(
@@ -101,7 +103,7 @@ fn read_variable<'t>(scanner: &mut Scanner<'t>) -> Result<Variable<'t>> {
         let (at, count) = (scanner.position(), scanner.number()?);
         scanner.expect(b']')?;
         scanner.expect(b'{')?;
-        let names = scanner.names("a state's name or '}'", b'}')?;
+        let names = scanner.counted_names("a state's name or '}'", b'}', count as usize)?;
         if names.is_empty() || names.len() as f64 != count {
             return Err(scanner.error(
                 at,
@@ -120,13 +122,13 @@ fn read_variable<'t>(scanner: &mut Scanner<'t>) -> Result<Variable<'t>> {
     Ok(Variable { name, states })
 }
 
-fn read_entries<'t>(scanner: &mut Scanner<'t>) -> Result<Vec<Entry<'t>>> {
+fn read_entries<'t>(scanner: &mut Scanner<'t>, parents: usize) -> Result<Vec<Entry<'t>>> {
     let mut entries = Vec::new();
     scanner.expect(b'{')?;
     while !scanner.take(b'}') {
         let at = scanner.position();
         let covers = if scanner.take(b'(') {
-            Covers::Row(scanner.names("a state's name or ')'", b')')?)
+            Covers::Row(scanner.counted_names("a state's name or ')'", b')', parents)?)
         } else {
             let keyword = scanner.name("a row, 'table', 'default' or '}'")?;
             match &*keyword.text {

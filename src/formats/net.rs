@@ -10,6 +10,12 @@ const DIALECT: Dialect = Dialect {
     has_escapes: true,
 };
 
+/// aGrUM writes states without quotation marks, even `-1` or `5-12`.
+const STATES_DIALECT: Dialect = Dialect {
+    punctuation: b",;(){}",
+    ..DIALECT
+};
+
 #[derive(Default)]
 struct Data<'t> {
     probabilities: Vec<f64>,
@@ -107,7 +113,11 @@ fn read_node<'t>(scanner: &mut Scanner<'t>, is_continuous: bool) -> Result<Varia
             return scanner.skip_statement();
         }
         scanner.expect(b'(')?;
-        states = scanner.names("a state's name in quotation marks, or ')'", b')')?;
+        states = scanner.names_in(
+            &STATES_DIALECT,
+            "a state's name in quotation marks, or ')'",
+            b')',
+        )?;
         scanner.expect(b';')
     })?;
     if states.is_empty() && !is_continuous {

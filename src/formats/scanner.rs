@@ -134,6 +134,64 @@ impl<'t> Scanner<'t> {
         Ok(names)
     }
 
+    /// As [`Self::names`], where `count` are expected. pgmpy writes names bare even if they hold
+    /// spaces or brackets, so if the words are not that many, commas alone may part the names.
+    pub fn counted_names(&mut self, wanted: &str, end: u8, count: usize) -> Result<Vec<Name<'t>>> {
+        let start = self.at;
+        let words = self.names(wanted, end);
+        if words.as_ref().is_ok_and(|words| words.len() == count) {
+            return words;
+        }
+        match self.phrases(start, end) {
+            Some((phrases, after)) if phrases.len() == count => {
+                self.at = after;
+                Ok(phrases)
+            }
+            _ => words,
+        }
+    }
+
+    /// What lies between the commas outside brackets, up to an `end` in the same line, and the byte
+    /// after that. A bracket may close one of the other kind, as in the interval `(0, 5]`.
+    fn phrases(&self, mut start: usize, end: u8) -> Option<(Vec<Name<'t>>, usize)> {
+        let (mut phrases, mut depth) = (Vec::new(), 0usize);
+        for (at, byte) in (start..).zip(self.text[start..].bytes()) {
+            match byte {
+                _ if depth == 0 && (byte == b',' || byte == end) => {
+                    let phrase = self.text[start..at].trim_start();
+                    phrases.push(Name {
+                        text: Some(phrase.trim_end())
+                            .filter(|text| !text.is_empty())?
+                            .into(),
+                        at: at - phrase.len(),
+                    });
+                    start = at + 1;
+                    if byte == end {
+                        return Some((phrases, start));
+                    }
+                }
+                b'(' | b'[' => depth += 1,
+                b')' | b']' => depth = depth.checked_sub(1)?,
+                b'\n' | b'"' | b';' => return None,
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// As [`Self::names`], in another dialect.
+    pub fn names_in(
+        &mut self,
+        dialect: &'static Dialect,
+        wanted: &str,
+        end: u8,
+    ) -> Result<Vec<Name<'t>>> {
+        let usual = std::mem::replace(&mut self.dialect, dialect);
+        let names = self.names(wanted, end);
+        self.dialect = usual;
+        names
+    }
+
     pub fn has_number(&mut self) -> bool {
         matches!(self.peek(), Some(b'0'..=b'9' | b'.' | b'-' | b'+'))
     }

@@ -143,6 +143,23 @@ def test_files_that_cannot_be_read_say_why(read, tmp_path):
             read(*arguments)
 
 
+@pytest.mark.parametrize(
+    ("suffix", "states"),
+    [
+        ("bif", ("new user", "old")),
+        ("bif", ("(-inf, 5]", "(5, inf)")),
+        ("bif", ("[0,5)", "many (über 5)")),
+        ("net", ("-1", "5-12")),
+        ("net", ("12+", ">=7.5")),
+    ],
+)
+def test_states_that_pgmpy_and_agrum_write_bare_are_read(read, suffix, states):
+    no, yes = states
+    text = TEXTS[suffix].replace("n, y", f"{no}, {yes}", 1).replace('"n" "y"', f"{no} {yes} ", 1)
+    net = read(suffix, text.replace("(n)", f"( {no} )").replace("(y)", f"( {yes} )"))
+    assert net.query("F", {"A": "y"}) == approx({no: 9 / 17, yes: 8 / 17})
+
+
 def test_a_default_row_cannot_ask_for_a_huge_table(read):
     names = [f"P{at}" for at in range(40)]
     text = "".join(f"variable {name} {{ type discrete [2] {{ n, y }}; }}" for name in ["A", *names])
