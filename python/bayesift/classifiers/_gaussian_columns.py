@@ -13,10 +13,7 @@ from bayesift._types import ColumnName, Floats, Mask
 from bayesift.classifiers._labels import Classes
 from bayesift.estimation._class_moments import ClassMoments, ratio
 from bayesift.estimation._densities import log_normalisers
-
-# A variance of zero is replaced by this share of the least positive one in its column, of any class
-# or overall. With a far smaller share, one stray value outweighs all other columns.
-FLOOR = 0.01
+from bayesift.estimation._variance_floor import FLOOR, floor_for, is_zero
 
 
 @dataclass(frozen=True)
@@ -53,8 +50,8 @@ class ColumnGaussians:
         variances = np.where(is_seen, ratio(moments.scatter, moments.weights), overall.variances)
         variances = variances + added_variance
         is_floored = is_zero(variances, means) & (added_variance == 0)
-        least = np.minimum(np.where(is_floored, np.inf, variances).min(axis=0), overall.variances)
-        variances = np.where(is_floored, FLOOR * least, variances)
+        floors = floor_for(variances, is_floored, overall.variances)
+        variances = np.where(is_floored, floors, variances)
         return cls(means, variances, is_floored & overall.varies, overall.varies)
 
     def log_densities(self) -> Curves:
@@ -94,8 +91,3 @@ class ColumnGaussians:
 def student_log_densities(locs: Floats, scales: Floats, dofs: Floats, varies: Mask) -> Curves:
     constant = log_normalisers(dofs, 1) - 0.5 * np.log(scales)
     return Curves(locs, varies / (dofs * scales), 0.0, varies * constant, -(dofs + 1) / 2)
-
-
-def is_zero(variances: Floats, means: Floats) -> Mask:
-    """Whether a spread is no more than the rounding of the values themselves."""
-    return np.sqrt(variances) <= 2 * np.finfo(np.float64).eps * np.abs(means)

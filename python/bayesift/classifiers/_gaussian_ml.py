@@ -8,8 +8,9 @@ from scipy.linalg.lapack import dpotrf
 
 from bayesift._terms import Curves
 from bayesift._types import Floats, Mask
-from bayesift.classifiers._gaussian_columns import Overall, is_zero
+from bayesift.classifiers._gaussian_columns import Overall
 from bayesift.estimation._class_moments import ClassMoments, ratio
+from bayesift.estimation._variance_floor import is_zero
 
 # Along a direction with no variance, a class gets this share of the overall variance.
 FLOOR = 1e-9

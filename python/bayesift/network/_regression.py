@@ -7,9 +7,8 @@ import numpy as np
 
 from bayesift._types import Floats, Mask
 from bayesift.estimation._class_moments import ClassMoments, ratio
+from bayesift.estimation._variance_floor import floor_for, is_zero
 
-# As in the classifiers, rows that show no spread get this share of the least other variance.
-FLOOR = 0.01
 # A smaller share of a variance cannot be told from the rounding of the sums that gave it.
 RESOLUTION = 1e-14
 # Rows that are no more than the parameters fit exactly, but the solution is rounded more coarsely.
@@ -50,8 +49,8 @@ class Regressions:
         is_exact = self.variances <= EXACT_FIT * spread
         is_short = moments.totals <= moments.means.shape[1]
         is_void = ~_varies(moments)[:, -1] | (is_exact & is_short)
-        least = self.variances[~(is_void | is_exact)].min(initial=column_variance)
-        return np.where(is_void, FLOOR * least, RESOLUTION * spread)
+        floor = floor_for(self.variances, is_void | is_exact, column_variance)
+        return np.where(is_void, floor, RESOLUTION * spread)
 
     def table(self, floors: Floats) -> Floats:
         """As the engine lays it out: the intercept, the slopes and the variance."""
@@ -79,8 +78,7 @@ def imagined_moments(table: Floats, weight: float, like: ClassMoments) -> ClassM
 
 
 def _varies(moments: ClassMoments) -> Mask:
-    deviations = np.sqrt(ratio(moments.squares, moments.weights))
-    return np.asarray(deviations > 2 * np.finfo(np.float64).eps * abs(moments.means))
+    return ~is_zero(ratio(moments.squares, moments.weights), moments.means)
 
 
 def _times(matrices: Any, vectors: Any) -> Any:
