@@ -1,5 +1,7 @@
 //! Hugin's NET language: discrete and continuous chance nodes.
 
+use foldhash::HashMap;
+
 use super::declarations::{Declared, Family, Variable, join};
 use super::scanner::{Dialect, Name, Scanner};
 use crate::error::Result;
@@ -16,10 +18,20 @@ const STATES_DIALECT: Dialect = Dialect {
     ..DIALECT
 };
 
+const MOST_DEPTH: usize = 100;
+
 #[derive(Default)]
 struct Data<'t> {
     probabilities: Vec<f64>,
     normals: Vec<Normal<'t>>,
+    /// For each number of entries that some brackets hold, where the first such open.
+    groups: HashMap<usize, usize>,
+}
+
+impl Data<'_> {
+    fn entries(&self) -> usize {
+        self.probabilities.len() + self.normals.len()
+    }
 }
 
 struct Normal<'t> {
@@ -65,31 +77,46 @@ pub fn read_net(text: &str) -> Result<Vec<Declared>> {
     if scanner.peek().is_some() {
         return Err(scanner.unexpected("the end of the file (several classes are not supported)"));
     }
-    join(
-        scanner,
-        &variables,
-        &families,
-        |family, child, parents| match (&child.states, &family.body) {
-            (
-                Some(_),
-                Data {
-                    probabilities,
-                    normals,
-                },
-            ) if normals.is_empty() => Ok(probabilities.clone()),
-            (
-                None,
-                Data {
-                    probabilities,
-                    normals,
-                },
-            ) if probabilities.is_empty() => regressions(scanner, normals, parents),
+    join(scanner, &variables, &families, |family, child, parents| {
+        let data = &family.body;
+        check_groups(scanner, data, child, parents)?;
+        match &child.states {
+            Some(_) if data.normals.is_empty() => Ok(data.probabilities.clone()),
+            None if data.probabilities.is_empty() => regressions(scanner, &data.normals, parents),
             _ => Err(scanner.error(
                 family.child.at,
                 "a discrete node takes numbers, and a continuous node normal(mean, variance)",
             )),
-        },
-    )
+        }
+    })
+}
+
+/// Brackets may be left out. If they group the entries unlike the axes do, the table was written
+/// for another order of the parents.
+fn check_groups(
+    scanner: &Scanner,
+    data: &Data,
+    child: &Variable,
+    parents: &[&Variable],
+) -> Result<()> {
+    let mut sizes = vec![1usize];
+    for variable in [child].into_iter().chain(parents.iter().rev().copied()) {
+        let states = variable.states.as_ref().map_or(1, Vec::len);
+        sizes.push(sizes[sizes.len() - 1].saturating_mul(states));
+    }
+    let strays = data.groups.iter().filter(|(size, _)| !sizes.contains(size));
+    match strays.min_by_key(|&(size, at)| (at, size)) {
+        // A wrong total is reported when the node is built.
+        Some((size, &at)) if sizes.last() == Some(&data.entries()) => Err(scanner.error(
+            at,
+            format!(
+                "these brackets hold {size} entries, which fits no axis of node {}; \
+                 nest the table in the order of its parents, with its own states innermost",
+                child.name
+            ),
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// Reads `{ name = ...; ... }`, where `read_value` moves past each semicolon.
@@ -112,6 +139,9 @@ fn read_node<'t>(scanner: &mut Scanner<'t>, is_continuous: bool) -> Result<Varia
         if attribute.text != "states" {
             return scanner.skip_statement();
         }
+        if !states.is_empty() {
+            return Err(scanner.error(attribute.at, format!("node {name} lists its states twice")));
+        }
         scanner.expect(b'(')?;
         states = scanner.names_in(
             &STATES_DIALECT,
@@ -123,6 +153,15 @@ fn read_node<'t>(scanner: &mut Scanner<'t>, is_continuous: bool) -> Result<Varia
     if states.is_empty() && !is_continuous {
         return Err(scanner.error(name.at, format!("node {name} has no states")));
     }
+    if let Some(state) = states.iter().filter(|state| state.text.is_empty()).nth(1) {
+        return Err(scanner.error(
+            state.at,
+            format!(
+                "states without labels, as in numbered and interval nodes, are not supported; \
+                 label those of node {name}"
+            ),
+        ));
+    }
     Ok(Variable {
         name,
         states: (!is_continuous).then_some(states),
@@ -132,6 +171,9 @@ fn read_node<'t>(scanner: &mut Scanner<'t>, is_continuous: bool) -> Result<Varia
 fn read_potential<'t>(scanner: &mut Scanner<'t>) -> Result<Data<'t>> {
     let mut data = Data::default();
     read_attributes(scanner, |scanner, attribute| match &*attribute.text {
+        "data" if data.entries() > 0 => {
+            Err(scanner.error(attribute.at, "this potential gives its data twice"))
+        }
         "data" => read_data(scanner, &mut data),
         "model_data" => Err(scanner.error(
             attribute.at,
@@ -142,14 +184,15 @@ fn read_potential<'t>(scanner: &mut Scanner<'t>) -> Result<Data<'t>> {
     Ok(data)
 }
 
-/// The brackets only group what comes in order anyway.
 fn read_data<'t>(scanner: &mut Scanner<'t>, data: &mut Data<'t>) -> Result<()> {
-    let mut depth = 0usize;
-    while depth > 0 || !scanner.take(b';') {
-        if scanner.take(b'(') {
-            depth += 1;
-        } else if depth > 0 && scanner.take(b')') {
-            depth -= 1;
+    // For each open bracket, the entries before it and its place.
+    let mut open = Vec::new();
+    while !open.is_empty() || !scanner.take(b';') {
+        let (at, depth) = (scanner.position(), open.len());
+        if depth < MOST_DEPTH && scanner.take(b'(') {
+            open.push((data.entries(), at));
+        } else if let Some((before, at)) = open.pop_if(|_| scanner.take(b')')) {
+            data.groups.entry(data.entries() - before).or_insert(at);
         } else if scanner.take_word("normal") {
             data.normals.push(read_normal(scanner)?);
         } else if scanner.has_number() {

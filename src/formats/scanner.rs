@@ -61,6 +61,9 @@ impl<'t> Scanner<'t> {
 
     pub fn unexpected(&mut self, wanted: &str) -> Error {
         let (at, next) = (self.position(), self.peek());
+        if self.text[at..].starts_with("/*") {
+            return self.error(at, "this comment is never closed");
+        }
         let found = match (next, self.word()) {
             (None, _) => "the end of the file".into(),
             (_, Some(word)) => word.to_string(),
@@ -77,8 +80,10 @@ impl<'t> Scanner<'t> {
             let length = if rest.starts_with(self.dialect.line_comment) {
                 Some(rest.find('\n').unwrap_or(rest.len()))
             } else {
+                // One that is never closed stays, to be refused: it would hide the rest of the file.
                 rest.strip_prefix("/*")
-                    .map(|inside| inside.find("*/").map_or(rest.len(), |end| end + 4))
+                    .and_then(|inside| inside.find("*/"))
+                    .map(|end| end + 4)
             };
             match length {
                 Some(length) => self.at += length,
@@ -217,6 +222,9 @@ impl<'t> Scanner<'t> {
         while !self.take(b';') {
             match self.peek() {
                 None => return Err(self.unexpected("';'")),
+                Some(b'/') if self.text[self.at..].starts_with("/*") => {
+                    return Err(self.unexpected("';'"));
+                }
                 Some(b'"') => drop(self.string()?),
                 Some(_) if self.word().is_none() => self.at += 1,
                 Some(_) => {}

@@ -67,6 +67,7 @@ def read(tmp_path):
         ("bif", BIF.replace(BODY, "default 0.9, 0.1; (y) 0.2, 0.8;")),
         ("bif", BIF.replace(BODY, "table 0.9 0.2 0.1 0.8;")),
         ("bif", XML),
+        ("net", NET.replace("(0.9 0.1) (0.2 0.8)", "0.9 0.1 0.2 0.8")),
         ("net", f"class demo {{ inputs = ();\n{NET.partition(chr(10))[2]} }}"),
         ("xdsl", XDSL.replace('"a"', '"é"').encode("latin-1")),
     ],
@@ -92,6 +93,13 @@ def test_every_spelling_gives_the_same_answer(read, suffix, content):
         ("bif", BODY, f"property function max; {BODY}", "noisy-max"),
         ("bif", "probability ( F )", "probability ( A )", "second table"),
         ("bif", "( F ) { table 0.9,", "( F | A ) { default 0.9,", "cycle"),
+        ("bif", "// another", "/* another", "line 6, column 39: this comment is never closed"),
+        ("net", "(1 -2)", "(1 /* -2)", "line 3, column 33: this comment is never closed"),
+        ("net", "(0.9 0.1) (0.2", "(0.9 0.1 0.2) (", "line 5, column 29: these brackets hold 3"),
+        ("net", " (0.2 0.8))", "); data = (0.2 0.8)", "gives its data twice"),
+        ("net", "position = (1 -2)", 'states = ("y" "n")', "'A' lists its states twice"),
+        ("net", '("n" "y")', '("" ""); state_values = (0 1)', "numbered and interval nodes"),
+        ("xml", "OUTCOME", "VALUE", "line 3, column 1: node 'F' has no <outcome>"),
         ("net", "discrete node", "decision", "line 3, column 1: decision nodes"),
         ("net", "discrete node", "utility", "utility nodes"),
         ("net", "experience", "model_data", "expressions"),
@@ -158,6 +166,16 @@ def test_states_that_pgmpy_and_agrum_write_bare_are_read(read, suffix, states):
     text = TEXTS[suffix].replace("n, y", f"{no}, {yes}", 1).replace('"n" "y"', f"{no} {yes} ", 1)
     net = read(suffix, text.replace("(n)", f"( {no} )").replace("(y)", f"( {yes} )"))
     assert net.query("F", {"A": "y"}) == approx({no: 9 / 17, yes: 8 / 17})
+
+
+def test_a_net_table_nested_for_another_order_of_parents_is_refused(read):
+    text = """node A { states = (a b); } node B { states = (a b c); } continuous node X { }
+    potential (A) { data = (.5 .5); } potential (B) { data = (.2 .3 .5); }
+    potential (X | A B) { data = ((normal(0, 1) normal(1, 1) normal(2, 1))
+                                  (normal(3, 1) normal(4, 1) normal(5, 1))); }"""
+    assert read("net", text).query("X", {"A": "b", "B": "a"}).mean == 3
+    with pytest.raises(bs.InputError, match="hold 3 entries, which fits no axis of node 'X'"):
+        read("net", text.replace("A B", "B A"))
 
 
 def test_a_default_row_cannot_ask_for_a_huge_table(read):

@@ -80,7 +80,9 @@ def _from_xmlbif(network: _Element) -> list[Declared]:
             variable.refuse(f"{quoted(kind)} nodes are not supported")
         if (name := variable.one("name").text) in states:
             variable.refuse(f"node {quoted(name)} is declared twice")
-        states[name] = variable, [outcome.text for outcome in variable.all("outcome")]
+        if not (outcomes := variable.all("outcome")):
+            variable.refuse(f"node {quoted(name)} has no <outcome>; only XMLBIF 0.3 is supported")
+        states[name] = variable, [outcome.text for outcome in outcomes]
     declared = {}
     for definition in network.all("definition", "probability"):
         name, table = definition.one("for").text, definition.one("table")
