@@ -375,3 +375,21 @@ def test_em_recovers_alarm_from_four_fifths_of_its_cells(real_data, alpha):
     assert np.diff(net.fit_report.history).min() > 0
     if alpha:
         assert (alarm.log_probability(held_out) - net.log_probability(held_out)).mean() < 0.02
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [([2, 10], ["10", "2"]), (["1", "2"], [2, 1]), ([False, True], ["TRUE", "false"])],
+)
+def test_merge_matches_states_however_a_reader_typed_them(ours, theirs):
+    first = pl.DataFrame({"A": ours, "C": ["n", "y"]})
+    second = pl.DataFrame({"A": theirs, "C": ["y", "y"]})
+    merged = fit(first, [("A", "C")], 0).merge(fit(second[[0, 0, 1]], [("A", "C")], 0))
+    assert merged.query("A") == approx({ours[0]: 2 / 5, ours[1]: 3 / 5})
+    assert merged.query("C", {"A": ours[0]})["y"] == approx(1 / 2)
+
+
+def test_merge_refuses_two_spellings_of_one_state():
+    first, second = (fit(pl.DataFrame({"A": column}), []) for column in ([1], ["1", "01"]))
+    with pytest.raises(bs.InputError, match="several states of node 'A' name the state 1"):
+        first.merge(second)

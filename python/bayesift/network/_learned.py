@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from bayesift._core import NO_CODE
 from bayesift._errors import InputError, listing, quoted, warn
-from bayesift._types import ColumnName, Floats, Json
+from bayesift._types import Category, ColumnName, Floats, Json
 from bayesift.network import _statistics
 from bayesift.network._cases import united
 from bayesift.network._families import Edge, Family, States, families_for, states_of
 from bayesift.network._graph import Graph
 from bayesift.network._nodes import node_from_rows
 from bayesift.network._prior import Estimate, Prior
+from bayesift.network._states import StateFinder, repeated
 from bayesift.network._statistics import Statistic, merged, widened
 
 
@@ -73,6 +75,7 @@ class Learned:
             if (states is None) != (theirs[name] is None):
                 raise InputError(f"cannot merge: node {quoted(name)} is continuous in only one")
             if states is not None:
+                theirs[name] = _respelt(name, theirs[name] or (), states)
                 ours[name] = united(name, states, theirs[name] or ())
                 if self.prior.stated is not None and ours[name] != states:
                     new = [state for state in ours[name] or () if state not in states]
@@ -80,7 +83,8 @@ class Learned:
                         f"cannot merge: the stated node {quoted(name)} has no state {listing(new)}"
                     )
         wide = self.with_states(ours)
-        return wide.plus(other._laid_out(wide.families))
+        respelt = replace(other, families=families_for(theirs, other.edges))
+        return wide.plus(respelt._laid_out(wide.families))
 
     def estimates(self, floors: Sequence[Floats | None] | None = None) -> list[Estimate]:
         floors = floors or [None] * len(self.families)
@@ -130,3 +134,20 @@ class Learned:
 def families_in(graph: Graph) -> list[Family]:
     edges = [(parent, node.name) for node in graph.nodes for parent in node.parents]
     return families_for(states_of(graph.nodes), edges)
+
+
+def _respelt(
+    name: ColumnName, states: Sequence[Category], known: Sequence[Category]
+) -> tuple[Category, ...]:
+    """As in a further batch, "1" names the known state 1."""
+    places = map(StateFinder(name, known).find, states)
+    respelt = tuple(
+        state if at is None or at == NO_CODE else known[at]
+        for state, at in zip(states, places, strict=True)
+    )
+    if twice := repeated(respelt):
+        raise InputError(
+            f"cannot merge: several states of node {quoted(name)} name the state {listing(twice)} "
+            "of the first network; give that column one type in both"
+        )
+    return respelt
