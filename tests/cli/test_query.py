@@ -62,7 +62,7 @@ def test_a_state_cannot_drive_the_terminal(query):
         ("F --given A", "takes NAME=STATE"),
         ("F --given A=y --given A=n", "two states for 'A'"),
         ("F --given X=tall", "takes a number"),
-        ("F --max-memory 0", "max_memory"),
+        ("F --max-memory -1", "--max-memory must be a positive number, not -1"),
     ],
 )
 def test_a_bad_query_exits_with_its_cause(query, arguments, message):

@@ -205,6 +205,7 @@ def test_a_faulty_network_is_refused(build, message):
         (lambda: NET.query([]), "distinct"),
         (lambda: NET.query("F", max_memory="1G"), "max_memory"),
         (lambda: NET.predict_proba(pl.DataFrame({"Z": [1]}), "F"), "none of the columns"),
+        (lambda: NET.predict_proba({"A": "y"}, "F"), "a frame or an array.*to query"),
         (lambda: NET.sample(-1), "n must be"),
         (lambda: NET.sample(1, seed=0.5), "seed must be"),
     ],
@@ -239,3 +240,24 @@ def test_names_stay_text_in_dot_and_in_the_picture(tmp_path):
     figure = net.plot({"X": 1.5})
     figure.savefig(tmp_path / "picture.png")
     assert {name, "25.0%", "1.5"} <= {text.get_text() for text in figure.axes[0].texts}
+
+
+def test_numbered_nodes_take_their_own_samples_as_evidence():
+    net = bs.BayesianNetwork([binary(0, [], 0.1), binary(1, [0], [0.1, 0.8])])
+    assert net.query("0", {"1": "y"})["y"] == approx(8 / 17)
+    rows = net.sample(20, seed=0)
+    expected = [net.log_probability(row) for row in rows.iter_rows(named=True)]
+    assert_allclose(net.log_probability(rows.to_numpy()), expected)
+    with pytest.raises(bs.InputError, match="names node 1 twice"):
+        net.query(0, {1: "y", "1": "n"})
+    with pytest.raises(bs.InputError, match="distinct"):
+        net.query([0, "0"])
+
+
+def test_densities_need_a_point_for_each_row():
+    net = bs.BayesianNetwork([FAB[0], bs.GaussianNode("X", ["F"], intercept=[0, 2], variance=1)])
+    found, points = net.predict_proba(pl.DataFrame({"F": [*"nyy"]}), "X"), np.array([0, 2])
+    with pytest.raises(bs.InputError, match=r"shape \(2,\), but there are 3 rows"):
+        found.pdf(points)
+    expected = -np.array([[0, 2, 2], [2, 0, 0]]) - math.log(2 * math.pi) / 2
+    assert_allclose(found.logpdf(points[:, None]), expected)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import bayesift
 from bayesift._errors import InputError, quoted
-from bayesift._types import ColumnName
+from bayesift._types import positive
 from bayesift.cli._output import printable
 
 BAR_WIDTH = 40
@@ -33,12 +33,12 @@ def query(
 ) -> None:
     """Give the posterior of one node of a belief network."""
     net = bayesift.BayesianNetwork.read(network, encoding=encoding)
-    names = {str(name): name for name in net.nodes}
-    evidence: dict[ColumnName, str] = {}
+    names = set(map(str, net.nodes))
+    evidence: dict[str, str] = {}
     for name, state in (_split(pair, names) for pair in given or []):
-        if evidence.setdefault(names.get(name, name), state) != state:
+        if evidence.setdefault(name, state) != state:
             raise InputError(f"--given has two states for {quoted(name)}")
-    posterior = net.query(names.get(target, target), evidence, max_memory=max_memory * 2**30)
+    posterior = net.query(target, evidence, max_memory=positive("--max-memory", max_memory) * 2**30)
     is_discrete = isinstance(posterior, dict)
     figures = posterior if is_discrete else {"mean": posterior.mean, "variance": posterior.variance}
     if as_json:

@@ -1,5 +1,6 @@
 """Evidence by name, as the engine takes it: one mapping, or the columns of a frame."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -37,8 +38,12 @@ def findings(graph: Graph, given: Given) -> tuple[list[tuple[int, int]], list[tu
         raise InputError(
             f"evidence maps nodes to their states, as in {{'A': 'yes'}}, not {quoted(given)}"
         )
+    seen = set()
     for name, value in given.items():
         node = graph.nodes[position := graph.position(name)]
+        if position in seen:
+            raise InputError(f"the evidence names node {quoted(node.name)} twice; drop one")
+        seen.add(position)
         if isinstance(node, DiscreteNode):
             if (state := node._finder.find(value)) is None:
                 raise InputError(node._finder.refusal(value))
@@ -50,6 +55,11 @@ def findings(graph: Graph, given: Given) -> tuple[list[tuple[int, int]], list[tu
 
 def frame_evidence(graph: Graph, frame: TableLike, target: Node | None = None) -> Evidence:
     """Every column that is named after a node, other than the target."""
+    if isinstance(frame, Mapping | str | os.PathLike):
+        raise InputError(
+            f"rows come as a frame or an array, not {quoted(frame)}; make one with "
+            "polars.DataFrame or polars.read_csv, or give a single row's evidence to query"
+        )
     names = column_names(frame)
     by_text = {str(name): name for name in names}
     nodes = [node for node in graph.nodes if node is not target and str(node.name) in by_text]

@@ -5,7 +5,7 @@ from typing import Any
 
 from bayesift import _core
 from bayesift._errors import InputError, listing, quoted, suggestion
-from bayesift._types import ColumnName, Floats
+from bayesift._types import ColumnName, Floats, is_whole
 from bayesift.network._nodes import DiscreteNode, GaussianNode, Node
 from bayesift.network._states import repeated
 
@@ -20,17 +20,20 @@ class Graph:
                 raise InputError(f"{quoted(node)} is neither a DiscreteNode nor a GaussianNode")
         if not self.nodes:
             raise InputError("a network needs at least one node")
-        # A frame's columns are matched to nodes by their text.
+        # Columns, targets and evidence are matched to nodes by their text.
         if twice := repeated(str(node.name) for node in self.nodes):
             raise InputError(f"more than one node is called {listing(twice)}")
         self.by_name = {node.name: node for node in self.nodes}
         self._positions = {node.name: position for position, node in enumerate(self.nodes)}
+        self._by_text = {str(name): position for name, position in self._positions.items()}
         self.native = _core.Network([self._lend(node) for node in self.nodes])
 
     def position(self, name: Any) -> int:
         try:
             return self._positions[name]
         except (KeyError, TypeError):
+            if (isinstance(name, str) or is_whole(name)) and str(name) in self._by_text:
+                return self._by_text[str(name)]
             raise InputError(
                 f"the network has no node {quoted(name)}{suggestion(name, self.by_name)}"
             ) from None

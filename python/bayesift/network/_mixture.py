@@ -38,7 +38,14 @@ class Mixture:
         """The log density at `x`, which broadcasts against the rows."""
         if (self.variances == 0).any():
             raise InputError("the node was observed, so it has a value and no density")
-        squares = (as_floats("x", x)[..., None] - self.means) ** 2 / self.variances
+        points = as_floats("x", x)
+        try:
+            squares = (points[..., None] - self.means) ** 2 / self.variances
+        except ValueError:
+            raise InputError(
+                f"x has shape {points.shape}, but there are {len(self.means):,} rows; give a "
+                "number for each row, or x[:, None] for every x in every row"
+            ) from None
         with np.errstate(divide="ignore", invalid="ignore"):
             logs = np.log(self.weights) - (squares + np.log(2 * np.pi * self.variances)) / 2
             return np.logaddexp.reduce(logs, axis=-1)

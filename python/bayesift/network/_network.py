@@ -180,9 +180,9 @@ class BayesianNetwork:
     def log_probability(
         self, evidence: Given | TableLike = None, *, max_memory: float = MAX_MEMORY
     ) -> Any:
-        """ln P(evidence), which is -inf if it is impossible; for a frame, that of each row."""
+        """ln P(evidence), which is -inf if it is impossible; for a table, that of each row."""
         graph, budget = self._graph, _budget(max_memory)
-        if is_frame(evidence):
+        if is_frame(evidence) or isinstance(evidence, np.ndarray):
             return graph.native.log_probabilities(frame_evidence(graph, evidence), budget)
         return graph.native.log_probability(findings(graph, evidence), budget)
 
@@ -280,10 +280,10 @@ class BayesianNetwork:
 
     def _joint_targets(self, names: Any) -> list[int]:
         positions = [self._graph.position(name) for name in names]
-        if not names or repeated(names):
+        if not names or repeated(positions):
             raise InputError(f"the targets must be distinct nodes, not [{listing(names)}]")
-        for name in names:
-            if isinstance(self._graph.by_name[name], GaussianNode):
+        for name, position in zip(names, positions, strict=True):
+            if isinstance(self._graph.nodes[position], GaussianNode):
                 raise InputError(f"{quoted(name)} is continuous; query it alone, not in a list")
         return positions
 
