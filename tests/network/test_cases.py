@@ -261,3 +261,10 @@ def test_densities_need_a_point_for_each_row():
         found.pdf(points)
     expected = -np.array([[0, 2, 2], [2, 0, 0]]) - math.log(2 * math.pi) / 2
     assert_allclose(found.logpdf(points[:, None]), expected)
+
+
+@pytest.mark.parametrize("last", ["(1.5, inf)", "(1.5, inf]"])
+def test_a_number_selects_the_interval_that_holds_it(last):
+    net, expected = with_states(["(-inf, 0]", "(0, 1.5]", last]), [1 / 8, 3 / 5, 6 / 7]
+    assert [net.query("F", {"K": x})["y"] for x in (0, 1.5, 9)] == approx(expected)
+    assert_allclose(net.predict_proba(pl.DataFrame({"K": [0.0, 1.5, 9.0]}), "F")[:, 1], expected)

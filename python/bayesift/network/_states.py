@@ -85,7 +85,9 @@ class StateFinder:
         ends = (name.partition(", ")[2] for name in names[starts[0] : -1])
         with suppress(InputError):
             bins = Bins(*(f"{'<=' if end.endswith(']') else '<'} {end[:-1]}" for end in ends))
-            return bins if intervals(bins) == names[starts[0] :] else None
+            # polars closes the last interval.
+            stated = [name.replace(", inf]", ", inf)") for name in names[starts[0] :]]
+            return bins if intervals(bins) == stated else None
         return None
 
     def holding(self, table: Table, position: int) -> NDArray[np.uint16]:
