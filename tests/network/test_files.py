@@ -235,3 +235,14 @@ def test_names_are_kept_or_refused(states, holders, tmp_path):
         with pytest.raises(bs.InputError, match="cannot hold the state"):
             net.write(path)
         assert not path.exists()
+
+
+def test_a_network_equals_its_file_however_its_regressions_were_spelt(tmp_path):
+    def network(slope):
+        x = bs.GaussianNode("X", ["F"], intercept=[0, 2], variance=1)
+        y = bs.GaussianNode("Y", ["X", "F"], coefficients={"X": slope}, variance=1)
+        return bs.BayesianNetwork([binary("F", [], 0.1), x, y])
+
+    network(3).write(path := tmp_path / "network.net")
+    assert network(3) == bs.BayesianNetwork.read(path) != network([3, 4])
+    assert hash(network(3)) == hash(bs.BayesianNetwork.read(path))

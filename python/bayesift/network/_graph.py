@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from bayesift import _core
 from bayesift._errors import InputError, listing, quoted, suggestion
 from bayesift._types import ColumnName, Floats, is_whole
@@ -50,6 +52,13 @@ class Graph:
     def rows(self, node: Node) -> Floats:
         return node._rows(self.parents(node))
 
+    def equals(self, other: "Graph") -> bool:
+        """By their numbers, since a Gaussian node's arguments can be spelt in several ways."""
+        return list(map(_layout, self.nodes)) == list(map(_layout, other.nodes)) and all(
+            np.array_equal(self.rows(ours), other.rows(theirs))
+            for ours, theirs in zip(self.nodes, other.nodes, strict=True)
+        )
+
     def _lend(self, node: Node) -> tuple[str, int, list[int], list[int], Floats]:
         rows, parents = self.rows(node), self.parents(node)
         discrete, continuous = (
@@ -61,3 +70,7 @@ class Graph:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph, (self.nodes,)
+
+
+def _layout(node: Node) -> tuple[object, ...]:
+    return node.name, node.parents, node.states if isinstance(node, DiscreteNode) else None

@@ -288,7 +288,7 @@ class BayesianNetwork:
         return positions
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, BayesianNetwork) and self._graph.nodes == other._graph.nodes
+        return isinstance(other, BayesianNetwork) and self._graph.equals(other._graph)
 
     def __hash__(self) -> int:
         return hash(self._graph.nodes)
