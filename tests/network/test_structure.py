@@ -92,6 +92,14 @@ def test_weights_are_frequencies(frame, method):
     assert skeleton(weighted) == skeleton(repeated)
 
 
+def test_weights_that_sum_to_one_are_reported_where_their_scale_matters(frame):
+    rows, weights = frame[:100, :3], np.full(100, 0.01)
+    with pytest.warns(bs.BayesiftWarning, match="the weights sum to 1,"):
+        bs.learn_structure(rows, weights=weights)
+    tree = bs.learn_structure(rows, method="chow-liu", weights=weights)
+    assert tree == bs.learn_structure(rows, method="chow-liu")
+
+
 def test_the_seed_and_not_the_thread_count_decides_a_close_call():
     random, found = np.random.default_rng(0), []
     rows = blanked(random_network(random, 12, 3).sample(300, seed=0), random, [0.2])

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesift import _core
-from bayesift._errors import InputError, TooLarge, check_choice, listing, quoted
+from bayesift._errors import InputError, TooLarge, check_choice, listing, quoted, warn
 from bayesift._table import column_names
 from bayesift._types import TableLike, is_whole, positive
 from bayesift.network._cases import Cases, as_table
@@ -67,6 +67,12 @@ def learn_structure(
     )
     cases = Cases.of(frame, weights)
     task.check(cases)
+    # BIC's penalty is in proportion to the logarithm of the total, so it vanishes at 1.
+    if not is_tree and cases.total < 2 <= cases.rows:
+        warn(
+            f"the weights sum to {cases.total:.3g}, which the score takes for the number of rows, "
+            "so the graph means little; scale them to sum to that number"
+        )
     with status_line("Learning the graph", progress) as show:
         if not cases.gaps:
             return task.solve(cases, show)
