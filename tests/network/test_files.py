@@ -246,3 +246,9 @@ def test_a_network_equals_its_file_however_its_regressions_were_spelt(tmp_path):
     network(3).write(path := tmp_path / "network.net")
     assert network(3) == bs.BayesianNetwork.read(path) != network([3, 4])
     assert hash(network(3)) == hash(bs.BayesianNetwork.read(path))
+
+
+def test_net_refuses_a_node_called_node(tmp_path):
+    bs.BayesianNetwork([binary("nodes", [], 0.5)]).write(tmp_path / "network.net")
+    with pytest.raises(bs.InputError, match="NET cannot hold the name 'node'"):
+        bs.BayesianNetwork([binary("node", [], 0.5)]).write(tmp_path / "network.net")

@@ -105,6 +105,21 @@ def test_pyagrum_reads_what_is_written(folder, pyagrum, name, suffix, tmp_path):
     assert_same_marginals(net, pyagrum.loadBN(str(path)), pyagrum, 1e-6)
 
 
+@pytest.mark.parametrize(
+    ("suffix", "states"),
+    [
+        ("bif", ["1", "0", "-1", "01", "a-b", "c.d"]),
+        ("net", ["new user", "(-inf, 5]", "a//b", "50%", "a;b", "<5", "0.5", "data"]),
+    ],
+)
+def test_pyagrum_reads_awkward_states(pyagrum, suffix, states, tmp_path):
+    tables = np.random.default_rng(0).dirichlet(np.ones(len(states)), len(states))
+    first = bs.DiscreteNode("A", states, table=tables[0])
+    net = bs.BayesianNetwork([first, bs.DiscreteNode("B", states, ["A"], table=tables)])
+    net.write(path := tmp_path / f"written.{suffix}")
+    assert_same_marginals(net, pyagrum.loadBN(str(path)), pyagrum, 1e-6)
+
+
 @pytest.mark.parametrize("suffix", ["bif", "net", "bifxml"])
 def test_what_pyagrum_writes_is_read(folder, pyagrum, suffix, tmp_path):
     peer = pyagrum.loadBN(str(folder / "bif/alarm.bif"))

@@ -14,7 +14,8 @@ from bayesift.network._reading import suffix_of
 
 # BIF has quoted names too, but other programs split them at their spaces.
 _BIF_WORD = re.compile(r'(?:[^\s,;(){}\[\]|"/]|/(?![/*]))+')
-_NET_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+# Neither pgmpy nor aGrUM reads a node that is called node.
+_NET_NAME = re.compile(r"(?!node$)[A-Za-z_][A-Za-z0-9_]*")
 _NET_STRING = re.compile(r'[^"\\]*')
 
 
