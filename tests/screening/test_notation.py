@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import bayesift as bs
+from bayesift.screening import _notation, _text_sources
 from bayesift.screening._formats import open_sources
 from bayesift.screening._notation import Notation
 from bayesift.screening._preparation import Preparation
@@ -108,6 +109,41 @@ def test_each_table_has_its_own_notation(simulated, tmp_path):
         bs.Screener.train(one, id="account_id", as_of=AS_OF) for one in (paths, accounts)
     )
     assert ours.score(accounts).equals(theirs.score(accounts))
+
+
+@pytest.fixture
+def late_thousands(accounts, tmp_path, monkeypatch):
+    """Writes a table whose only number over 999 is on line 282, and gives the clean table too."""
+    monkeypatch.setattr(_notation, "ROWS_TO_GLANCE", 10)
+
+    def write(separator, spellings):
+        clean = accounts.with_columns(ratio=(100 * pl.col("ratio")).cast(int))
+        clean[280, "followers"] = 1002
+        typed = clean.with_columns(pl.col("followers").cast(pl.String))
+        for row, spelling in {280: "1.002", **spellings}.items():
+            typed[row, "followers"] = spelling.format(clean[row, "followers"])
+        typed.write_csv(tmp_path / "in.csv", separator=separator)
+        return tmp_path / "in.csv", clean
+
+    return write
+
+
+@pytest.mark.parametrize("chunk", [200, 100_000])
+@pytest.mark.parametrize(("separator", "spellings"), [(";", {}), ("\t", {0: "{}e0"})])
+def test_a_point_after_many_whole_numbers_is_still_in_doubt(
+    late_thousands, screener, monkeypatch, chunk, separator, spellings
+):
+    monkeypatch.setattr(_text_sources, "CHUNK_CHARACTERS", chunk)
+    path, clean = late_thousands(separator, spellings)
+    for use in (screener.score, bs.Screener.train):
+        with pytest.raises(bs.InputError, match=r"line 282, .*'1\.002' .*--decimal"):
+            use(path)
+    assert screener.score(path, decimal="comma").equals(screener.score(clean))
+
+
+def test_a_late_cell_settles_the_mark(late_thousands, screener):
+    path, clean = late_thousands(";", {290: "{},0"})
+    assert screener.score(path).equals(screener.score(clean))
 
 
 def test_a_misspelt_option_is_refused(accounts, screener):

@@ -14,7 +14,8 @@ from bayesift.screening._cells import READERS, SLASHED_DATE, refuse
 from bayesift.screening._reading import Reading
 from bayesift.screening._sources import Batch, Dtypes, Source
 
-# A table with nothing unusual in this many rows is taken to be standard, and costs nothing more.
+# A table with nothing unusual in this many rows is taken to be standard, and costs nothing more,
+# unless points may separate its thousands: those would pass for standard.
 ROWS_TO_GLANCE = 5_000
 
 _NUMBER_READERS = ("number", "zero_one", "flag")
@@ -38,8 +39,8 @@ class Notation:
     dates: tuple[str, ...]
     decimal: str | None
     date_order: str | None
-    # Whether, with no decimal mark settled, 1.234 could be a whole number.
-    doubts_points: bool
+    # The columns in which, with no decimal mark settled, 1.234 could be a whole number.
+    doubted: tuple[str, ...]
 
     @classmethod
     def settle(cls, first: Batch, readers: Mapping[str, str], reading: Reading) -> Self:
@@ -49,18 +50,23 @@ class Notation:
         dates = tuple(name for name, kind in texts.items() if kind == "date")
         decimal: str | None = reading.get("decimal")
         order: str | None = reading.get("date_order")
-        glance, doubts_points = table.head(ROWS_TO_GLANCE), False
+        glance = table.head(ROWS_TO_GLANCE)
+        doubted: tuple[str, ...] = ()
         if decimal is None:
-            unusual = rf"[0-9][,{_SPACES}][0-9]" + (r"|\." if may_group_by_points else "")
-            if _cells(glance, numbers).str.contains(unusual).any():
+            unusual = rf"[0-9][,{_SPACES}][0-9]"
+            if may_group_by_points or _cells(glance, numbers).str.contains(unusual).any():
                 decimal, doubts_points = _decimal_mark(_cells(table, numbers), may_group_by_points)
+                doubted = numbers if doubts_points else ()
             is_spaced = _cells(glance, numbers).str.contains(rf"[0-9][{_SPACES}][0-9]").any()
-            numbers = numbers if decimal or doubts_points or is_spaced else ()
+            numbers = numbers if decimal or is_spaced else ()
         if order is None and _cells(glance, dates).str.contains(SLASHED_DATE).any():
             order = _date_order(_cells(table, dates))
-        return cls(numbers, dates if order else (), decimal, order, doubts_points)
+        return cls(numbers, dates if order else (), decimal, order, doubted)
 
     def standardise(self, table: pl.DataFrame) -> pl.DataFrame:
+        for name in self.doubted:
+            if table[name].dtype == pl.String:
+                refuse(table[name], _are_ambiguous(table[name]), READERS["number"].complaint)
         if not (self.numbers or self.dates):
             return table
         return table.with_columns(
@@ -74,8 +80,6 @@ class Notation:
         # These would otherwise be read with a decimal point.
         if self.decimal == "comma":
             refuse(text, ~fits & text.str.contains(r"\.[0-9]"), READERS["number"].complaint)
-        elif self.doubts_points:
-            refuse(text, _are_ambiguous(text), READERS["number"].complaint)
         standard = text.str.replace_many({**dict.fromkeys(separators, ""), mark: "."})
         return standard.zip_with(fits, text)
 
@@ -102,7 +106,12 @@ class Notations:
             plain = numbers - {*self._as_typed, *self._notation.numbers}
             self._dtypes: Dtypes = dict.fromkeys(plain, pl.Int64)
         fitting = {name: _fitting(batch.table[name], old) for name, old in self._dtypes.items()}
-        self._dtypes = {name: dtype for name, dtype in fitting.items() if dtype is not None}
+        # A doubted 1.234 must not be parsed before it has been seen as text.
+        self._dtypes = {
+            name: dtype
+            for name, dtype in fitting.items()
+            if dtype is not None and (dtype == pl.Int64 or name not in self._notation.doubted)
+        }
         batch.source.expect_numbers(self._dtypes)
         return self._notation
 
@@ -138,7 +147,7 @@ def _decimal_mark(cells: pl.Series, may_group_by_points: bool) -> tuple[str | No
     # 0.5 elsewhere does not show that 1,234 is a whole number: it may have been typed by hand.
     if (for_point & has_comma).any() and not for_comma.any():
         return "point", False
-    return None, not for_point.any() and (as_point & ~has_comma).any()
+    return None, may_group_by_points and not for_point.any()
 
 
 def _date_order(cells: pl.Series) -> str | None:
