@@ -72,3 +72,17 @@ def test_a_clean_run_empties_the_file_and_a_hopeless_one_fails(accounts, screene
     assert list(tmp_path.iterdir()) == [path]
     screener.score(accounts, rejects=path)
     assert path.read_text() == "file,line,column,value,problem,row\n"
+
+
+def test_the_earliest_bad_row_stops_the_run(accounts, screener, tmp_path):
+    lines = accounts.write_csv().splitlines()
+    lines[4:4] = ["a,1,high,web,yes,,0", "b,lots,1,web,yes,,0", "c,1,1"]
+    (tmp_path / "in.csv").write_text("\n".join(lines))
+    with pytest.raises(bs.InputError, match=r"line 5, column 'ratio': 'high' .*--rejects"):
+        screener.score(tmp_path / "in.csv")
+
+
+def test_explaining_a_bad_row_suggests_no_option_that_it_lacks(screener, flawed):
+    with pytest.raises(bs.InputError, match=r"line 150, column 'followers'") as caught:
+        screener.explain(flawed, id="=HYPERLINK(1)")
+    assert "--rejects" not in str(caught.value)

@@ -31,7 +31,8 @@ def find_features(
         return ids.eq_missing(wanted).to_numpy()
 
     run = Run(model, data, [] if model.id is None else [model.id], as_of, reading)
-    found = pl.concat(scored.features for scored in run.scored(Rejects(), choose=choose))
+    batches = run.scored(Rejects(suggests_file=False), choose=choose)
+    found = pl.concat(scored.features for scored in batches)
     names = ", ".join(source.name for source in run.sources)
     if found.is_empty():
         if model.id is None:

@@ -27,11 +27,12 @@ class _Flaw(NamedTuple):
 
 
 class Rejects:
-    def __init__(self, file: BinaryIO | None = None) -> None:
+    def __init__(self, file: BinaryIO | None = None, *, suggests_file: bool = True) -> None:
         self.count = 0
         # The first flaw, in words.
         self.first = ""
         self._file = file
+        self._hint = " (--rejects FILE sets bad rows aside)" if suggests_file else ""
         self._write([["file", "line", "column", "value", "problem", "row"]])
 
     def sift(self, batch: Batch, read: Callable[[pl.DataFrame], T]) -> tuple[Batch, T]:
@@ -40,11 +41,14 @@ class Rejects:
         found = [_Flaw(*fault) for fault in sorted(batch.faults.items())]
         while True:
             if found:
-                if self._file is None:
-                    hint = "--rejects FILE sets bad rows aside"
-                    raise InputError(f"{_describe(batch, found[0])} ({hint})")
                 flaws += found
-                batch = batch.where(~np.isin(batch.positions, [flaw.position for flaw in found]))
+                positions = [flaw.position for flaw in found]
+                # Without a file, all that matters is whether an earlier row is bad too.
+                batch = batch.where(
+                    ~np.isin(batch.positions, positions)
+                    if self._file
+                    else batch.positions < positions[0]
+                )
             try:
                 result = read(batch.table)
                 break
@@ -57,8 +61,11 @@ class Rejects:
                 ]
             except InputError as error:
                 raise InputError(f"{batch.source.name}: {error}") from None
+        flaws.sort(key=lambda flaw: flaw.position)
+        if flaws and self._file is None:
+            raise InputError(_describe(batch, flaws[0]) + self._hint)
         if flaws:
-            self._set_aside(batch, sorted(flaws, key=lambda flaw: flaw.position))
+            self._set_aside(batch, flaws)
         return batch, result
 
     def check_some_remain(self, rows: int) -> None:
