@@ -105,6 +105,7 @@ def test_a_row_with_a_gap_is_not_explained():
     [
         ({"structure": "tree"}, "'tan' or a list"),
         ({"structure": ["ab"]}, "pairs, not 'ab'"),
+        ({"structure": [(["a", "fake"], "b")]}, "pairs, not"),
         ({"structure": [("a", "bb")]}, "'bb', which is neither a column nor the class"),
         ({"structure": [("a", "b"), ("b", "a")]}, "cycle: '.' -> '.' -> '.'"),
         ({"structure": [("a", "fake")], "class_prior": [0.5, 0.5]}, "'fake' has parents"),

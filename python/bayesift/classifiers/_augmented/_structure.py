@@ -1,7 +1,7 @@
 """A network classifier's graph: given by name, or the best tree over the columns."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, islice
@@ -77,7 +77,8 @@ def check_structure(structure: object) -> None:
         return
     is_list = isinstance(structure, list | tuple)
     for edge in structure if isinstance(structure, list | tuple) else [structure]:
-        if not (is_list and isinstance(edge, list | tuple) and len(edge) == 2):
+        names = edge if isinstance(edge, list | tuple) else ()
+        if not (is_list and len(names) == 2 and all(isinstance(one, Hashable) for one in names)):
             raise InputError(
                 f"structure is 'tan' or a list of (parent, child) pairs, not {quoted(edge)}"
             )
