@@ -42,8 +42,30 @@ def test_the_sample_is_fair_and_ignores_order_and_batches(kind):
         assert (sample["x"] <= limit).mean() == approx((table["x"] <= limit).mean(), abs=0.025)
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pl.int_range(ROWS).cast(pl.Datetime("ms", "UTC")),
+        pl.int_range(ROWS) + 10**18,
+        (pl.int_range(ROWS) + 10**18).cast(pl.String),
+    ],
+    ids=["times", "long numbers", "long numbers as text"],
+)
+def test_rows_that_differ_in_one_cell_are_not_copies(cells):
+    sample = sample_of(accounts("few values").with_columns(x=cells))
+    assert sample["x"].n_unique() == len(sample) == approx(SIZE, rel=0.05)
+
+
+def test_names_that_are_equal_as_numbers_stay_apart():
+    names = ["1.1", "1.10", "7", "007", "+7"]
+    x = pl.Series(names).sample(ROWS, with_replacement=True, seed=0)
+    sample = sample_of(accounts("distinct").with_columns(x=x))
+    shares = dict(sample["x"].value_counts(normalize=True).iter_rows())
+    assert shares == approx(dict.fromkeys(names, 0.2), abs=0.02)
+
+
 def test_a_table_and_its_text_hash_alike():
-    table = pl.DataFrame({"a": [1, None, 3], "b": [0.5, 2.0, None], "c": ["x", "7", None]})
+    table = pl.DataFrame({"a": [1, None, 10**18 + 1], "b": [0.5, 2.0, None], "c": ["x", "7", None]})
     text = pl.read_csv(table.write_csv().encode(), infer_schema=False)
     assert hash_cells(text).tolist() == hash_cells(table).tolist()
     assert len(set(hash_cells(table))) == 3

@@ -23,26 +23,50 @@ Hashes: TypeAlias = NDArray[np.uint64]
 MOST_ROWS, MOST_CELLS, FEWEST_ROWS = 200_000, 6_000_000, 20_000
 BUCKETS = 1 << 20
 
+_TEXT = (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date)
+# From here on a float may lose digits.
+_LONG_NUMBER = 1e15
+_USUAL_NUMBER = r"^-?(0|[1-9][0-9]*)(\.0|\.[0-9]*[1-9])?(e[-+]?[0-9]+)?$"
+
 
 def sample_size(columns: int) -> int:
     return min(MOST_ROWS, max(FEWEST_ROWS, MOST_CELLS // columns))
 
 
 def hash_cells(table: pl.DataFrame) -> Hashes:
-    """A number hashes alike whatever its type, and so does its text."""
+    """A number hashes alike whatever its type, and so does its text. Columns that no model reads,
+    such as lists, do not count."""
     hashes = np.zeros(len(table), np.uint64)
     for column in table:
-        if column.dtype.is_numeric():
-            cells = column.cast(pl.Float64).hash()
-        elif column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date):
+        if column.dtype in _TEXT or column.dtype.is_numeric():
+            hashes = mixed(hashes + _hash_values(column).to_numpy())
+        elif column.dtype.is_temporal():
+            hashes = mixed(hashes + column.to_physical().hash().to_numpy())
+    return hashes
+
+
+def _hash_values(column: pl.Series) -> pl.Series:
+    cells = column if column.dtype.is_numeric() else column.cast(pl.String)
+    numbers = cells.cast(pl.Float64, strict=False)
+    if column.dtype.is_float():
+        return numbers.hash()
+    is_long = numbers.is_finite() & (numbers.abs() >= _LONG_NUMBER)
+    is_name = is_long.fill_null(True) & cells.is_not_null()
+    if not is_name.any():
+        return numbers.hash()
+    return cells.cast(pl.String).hash().zip_with(is_name, numbers.hash())
+
+
+def _hash_spellings(table: pl.DataFrame) -> Hashes:
+    """Tells apart 007 and 7, or 1.10 and 1.1, which may be names. It is 0 for most rows, and too
+    slow for more than the drawn ones."""
+    hashes = np.zeros(len(table), np.uint64)
+    for position, column in enumerate(table):
+        if column.dtype in _TEXT:
             text = column.cast(pl.String)
-            numbers = text.cast(pl.Float64, strict=False)
-            cells = numbers.hash()
-            if numbers.null_count() > text.null_count():
-                cells = text.hash().zip_with(numbers.is_null() & text.is_not_null(), cells)
-        else:
-            continue
-        hashes = mixed(hashes + cells.to_numpy())
+            is_number = text.cast(pl.Float64, strict=False).is_not_null()
+            is_unusual = (is_number & ~text.str.contains(_USUAL_NUMBER)).to_numpy()
+            hashes += mixed(text.hash().to_numpy() + np.uint64(position)) * is_unusual
     return hashes
 
 
@@ -97,7 +121,8 @@ class Draw:
         rates = labels.replace_strict(self.rates, default=0.0, return_dtype=pl.Float64).to_numpy()
         chances = np.minimum(rates * self.boosts[_bucket(hashes)], 1)
         rows = np.flatnonzero(_uniform(hashes) < chances)
-        distinct, first, counts = np.unique(hashes[rows], return_index=True, return_counts=True)
+        keys = hashes[rows] + _hash_spellings(table[rows])
+        distinct, first, counts = np.unique(keys, return_index=True, return_counts=True)
         rows = rows[first]
         part = _Part(tag, _detached(table[rows]), distinct)
         return Drawn([part], distinct, counts, rates[rows] / chances[rows])
@@ -152,7 +177,9 @@ class Drawn:
 
 def _detached(rows: pl.DataFrame) -> pl.DataFrame:
     """A few rows of text would otherwise keep the whole batch's buffers alive."""
-    return pl.read_ipc(rows.write_ipc(None).getvalue())
+    objects = [column for column in rows if column.dtype == pl.Object]
+    others = pl.DataFrame([column for column in rows if column.dtype != pl.Object])
+    return pl.read_ipc(others.write_ipc(None).getvalue()).hstack(objects)[rows.columns]
 
 
 def _bucket(hashes: Hashes) -> Indices:

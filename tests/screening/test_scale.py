@@ -107,6 +107,23 @@ def test_a_bad_row_is_found_whether_or_not_it_is_drawn(small_sample):
     assert screener.held_out.rows == len(ACCOUNTS) - 21
 
 
+def test_a_time_is_learned_from_a_sample(small_sample):
+    days = np.random.default_rng(0).integers(1000, size=len(ACCOUNTS)) + 500 * ACCOUNTS["fake"]
+    accounts = ACCOUNTS.select("fake", created=(days * 86_400_000).cast(pl.Datetime("ms")))
+    # Half of each class is in the overlap, where the order is a toss-up.
+    screener = bs.Screener.train(accounts, as_of="1980-01-01")
+    assert screener.held_out.roc_auc == approx(1 - 0.5**3, abs=0.02)
+
+
+@pytest.mark.parametrize("dtype", [pl.Binary, pl.Object])
+def test_an_opaque_id_or_column_leaves_the_sample_whole(small_sample, dtype):
+    cells = pl.Series([name.encode() for name in ACCOUNTS["account"]], dtype=dtype)
+    accounts = ACCOUNTS.select("fake", "client", account=cells, blob=cells)
+    screener = bs.Screener.train(accounts, id="account", model="naive")
+    assert screener.left_out == {"blob": f"it holds {dtype}"}
+    assert screener._model.held_out_scores.sum() == approx(3000, rel=0.05)
+
+
 def test_a_wrong_label_column_is_refused(small_sample):
     with pytest.raises(bs.InputError, match="a label has two values"):
         bs.Screener.train(ACCOUNTS, label="account")

@@ -5,7 +5,7 @@ import polars as pl
 
 from bayesift._errors import InputError, listing, quoted
 from bayesift._row_sample import Census, Draw, Drawn, hash_cells
-from bayesift.screening._cells import as_text
+from bayesift.screening._cells import as_text, has_text
 from bayesift.screening._spec import Spec
 from bayesift.screening._verdicts import Verdicts
 
@@ -32,4 +32,7 @@ def plan_draw(census: Census, size: int, spec: Spec) -> Draw:
 
 
 def draw_rows(draw: Draw, label: str, table: pl.DataFrame, tag: object = None) -> Drawn:
+    """Cells that are not plain are left blank. No feature needs them, and as an id such a cell
+    would stand for every account that is otherwise alike."""
+    table = pl.DataFrame([one if has_text(one.dtype) else one.clear(len(one)) for one in table])
     return draw.of(table, hash_cells(table), as_text(table[label]), tag)
