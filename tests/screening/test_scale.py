@@ -94,6 +94,30 @@ def test_an_accounts_last_row_wins_across_batches(small_sample):
     assert screener._model.superseded == 700 + 5 + 1500
 
 
+def test_superseded_rows_do_not_thin_the_sample(small_sample):
+    screener = bs.Screener.train(pl.concat([ACCOUNTS[:300]] * 60), id="account", model="naive")
+    assert screener._model.held_out_scores.sum() == screener.held_out.rows == 300
+
+
+def test_a_bad_row_supersedes_nothing_and_is_reported_if_superseded(small_sample):
+    text = ACCOUNTS.cast(pl.String)
+    bad = text[:100].with_columns(ratio=pl.lit("lots"))
+    with pytest.raises(bs.InputError, match="'lots' is not a number"):
+        bs.Screener.train([bad, text], id="account", model="naive")
+    tables = [bad[:30], text, bad, text[-7:]]
+    with pytest.warns(bs.BayesiftWarning, match="set 130 bad rows aside"):
+        screener = bs.Screener.train(tables, id="account", model="naive", rejects="bad.csv")
+    figures = screener.held_out.rows, screener.held_out.fakes, screener._model.superseded
+    assert figures == (len(ACCOUNTS), ACCOUNTS["fake"].sum(), 7)
+
+
+def test_a_rare_class_is_drawn_whole_and_the_warning_counts_every_row(small_sample):
+    accounts = ACCOUNTS.with_columns(fake=pl.int_range(pl.len()) < 4)
+    with pytest.warns(bs.BayesiftWarning, match=f"has 4 fake and {len(accounts) - 4:,} real"):
+        screener = bs.Screener.train(accounts, id="account", model="naive")
+    assert screener._model.held_out_scores[1].sum() == 4
+
+
 def test_a_bad_row_is_found_whether_or_not_it_is_drawn(small_sample):
     text = ACCOUNTS.cast(pl.String)
     rows = np.arange(50, 5000, 250)

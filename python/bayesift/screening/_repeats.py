@@ -1,20 +1,19 @@
 """Accounts that are listed more than once, as when a reviewer gives a new verdict."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
 
 from bayesift._errors import quoted, warn
-from bayesift._types import Indices
+from bayesift._types import Indices, Mask
 from bayesift.screening._cells import READERS
 from bayesift.screening._inference import is_plain
-from bayesift.screening._sources import Batch
 
 
 def last_rows(ids: Sequence[pl.Series]) -> Indices:
     """Each account's last row in the tables. A blank id matches no other."""
-    table = pl.concat(map(_as_names, ids)).to_frame().with_row_index("row")
+    table = pl.concat(map(as_names, ids)).to_frame().with_row_index("row")
     blank = pl.when(pl.col("id").is_null()).then("row").alias("blank")
     last = table.group_by("id", blank, maintain_order=True).agg(pl.last("row"))
     return last["row"].to_numpy().astype(np.intp)
@@ -27,7 +26,7 @@ class RepeatedIds:
         self._hashes = bytearray()
 
     def add(self, ids: pl.Series) -> None:
-        self._hashes += _as_names(ids).drop_nulls().hash().to_numpy().tobytes()
+        self._hashes += as_names(ids).drop_nulls().hash().to_numpy().tobytes()
 
     def finish(self) -> None:
         hashes = np.frombuffer(self._hashes, np.uint64)
@@ -37,14 +36,12 @@ class RepeatedIds:
         self._hashes = bytearray()
         self.superseded = len(again)
 
-    def latest(self, batches: Iterable[Batch], column: str) -> Iterator[Batch]:
-        """The same batches that were added, with only the last row of each id."""
-        if not self.superseded:
-            yield from batches
-            return
+    def last_marker(self) -> Callable[[pl.Series], Mask]:
+        """Given the ids that were added, in the same order, it marks the last row of each."""
         to_come = self._repeats.copy()
-        for batch in batches:
-            ids = _as_names(batch.table[column])
+
+        def are_last(cells: pl.Series) -> Mask:
+            ids = as_names(cells)
             hashes = ids.hash().to_numpy()
             at = np.searchsorted(self._repeated, hashes).clip(max=len(to_come) - 1)
             rows = np.flatnonzero((self._repeated[at] == hashes) & ids.is_not_null().to_numpy())
@@ -52,10 +49,13 @@ class RepeatedIds:
             is_last = np.ones(len(ids), dtype=bool)
             is_last[rows] = to_come[at[rows]] == earlier.to_series().to_numpy()
             np.subtract.at(to_come, at[rows], 1)
-            yield batch.where(is_last)
+            return is_last
+
+        return are_last
 
 
-def _as_names(ids: pl.Series) -> pl.Series:
+def as_names(ids: pl.Series) -> pl.Series:
+    """Ids as they are compared, with null for a blank."""
     if not is_plain(ids):
         ids = pl.Series([str(value) if value is not None else None for value in ids.to_list()])
     return READERS["name"].read(ids.alias("id"))

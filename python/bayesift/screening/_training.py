@@ -87,6 +87,11 @@ class Training:
             profile = replace(profile, features=tuple(statistics.counts.values()))
             hashes, totals = counted.hashes, statistics.class_weights
             policy = Policy(base_rate=float(totals[1] / totals.sum()))
+        if totals.min() < FEW_ACCOUNTS:
+            warn(
+                f"{_class_sizes(int(totals[1]), int(totals[0]))}; with so few of one kind, "
+                "the probabilities and figures are rough"
+            )
         warn_of_leaks(data.features.columns, profile)
 
         # Figures and calibration are for the mix of all the accounts; the model keeps the sample's.
@@ -149,14 +154,12 @@ def _estimator(features: pl.DataFrame, spec: Spec) -> LogOddsClassifier[Any]:
 
 def _folds(is_fake: Mask) -> list[tuple[Indices, Indices]]:
     """The rows kept and the rows held out."""
-    _check_class_sizes(int(is_fake.sum()), int((~is_fake).sum()))
+    fakes, reals = int(is_fake.sum()), int((~is_fake).sum())
+    if min(fakes, reals) < 2:
+        raise InputError(f"{_class_sizes(fakes, reals)}; holding some out needs at least 2 of each")
     splitter = StratifiedKFold(min(FOLDS, *np.bincount(is_fake)), shuffle=True, random_state=0)
     return list(splitter.split(is_fake, is_fake))
 
 
-def _check_class_sizes(fakes: int, reals: int) -> None:
-    counts = f"the training data has {fakes:,} fake and {reals:,} real accounts"
-    if min(fakes, reals) < 2:
-        raise InputError(f"{counts}; holding some out needs at least 2 of each")
-    if min(fakes, reals) < FEW_ACCOUNTS:
-        warn(f"{counts}; with so few of one kind, the probabilities and figures are rough")
+def _class_sizes(fakes: int, reals: int) -> str:
+    return f"the training data has {fakes:,} fake and {reals:,} real accounts"

@@ -1,9 +1,15 @@
-"""Training on files and frames: in memory if they are small, and otherwise in three passes."""
+"""Training on files and frames: in memory if they are small, and otherwise in passes.
 
-import io
+One pass takes a census, one draws a sample and one counts. Repeated ids need a second census.
+"""
+
+import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from functools import reduce
+from pathlib import Path
 
 from bayesift._row_sample import Census, Drawn, sample_size
 from bayesift.screening._model import Model
@@ -12,10 +18,11 @@ from bayesift.screening._rejects import Rejects
 from bayesift.screening._repeats import RepeatedIds
 from bayesift.screening._sources import Batch, Source
 from bayesift.screening._spec import Spec
-from bayesift.screening._training import Counted, Training
+from bayesift.screening._training import Counted, Counter, Training
 from bayesift.screening._training_columns import TrainingColumns
-from bayesift.screening._training_data import prepare, read_cells
+from bayesift.screening._training_data import Checked, prepare, read_cells
 from bayesift.screening._training_sample import draw_rows, plan_draw, take_census
+from bayesift.screening._verdicts import Verdicts
 
 
 def learn(
@@ -27,27 +34,83 @@ def learn(
         data = prepare(whole, chosen, spec, as_of, reading, rejects)
         return Training(data, spec).model(data.superseded)
 
-    ids = RepeatedIds()
-    census = reduce(Census.merge, _censuses(chosen.batches(sources), spec, ids))
-    ids.finish()
-    with sources[0].blamed():
-        draw = plan_draw(census, size, spec)
-
-    def accounts() -> Iterator[Batch]:
-        return ids.latest(chosen.batches(sources), spec.id or "")
-
-    drawn = (draw_rows(draw, spec.label, batch.table, batch.source) for batch in accounts())
-    tables = reduce(Drawn.merge, drawn).tables()
-    sample = [source.numbered(table, range(len(table))) for source, table in tables.items()]
-    # The last pass finds the sample's bad rows again, and can say where they are.
-    data = prepare(sample, chosen, spec, as_of, reading, Rejects(io.BytesIO()))
+    passes = _Passes(sources, chosen, spec, reading)
+    sample = passes.sample(size)
+    # Counting finds the sample's bad rows again, and can say where they are.
+    with _unheard() as unheard:
+        data = prepare(sample, chosen, spec, as_of, reading, unheard)
     training = Training(data, spec)
-    counter = training.counter()
-    checked = read_cells(
-        accounts(), data.preparation, data.verdicts, reading, rejects, chosen.roles
-    )
-    counted = (counter.of(one.inputs, one.is_fake) for one in checked if len(one.is_fake))
-    return training.model(ids.superseded, reduce(Counted.merge, counted))
+    counted = passes.count(training.counter(), data.verdicts, rejects)
+    return training.model(passes.superseded, counted)
+
+
+class _Passes:
+    def __init__(
+        self, sources: Sequence[Source], chosen: TrainingColumns, spec: Spec, reading: Reading
+    ) -> None:
+        self._sources, self._chosen, self._spec, self._reading = sources, chosen, spec, reading
+        self._ids = RepeatedIds()
+
+    @property
+    def superseded(self) -> int:
+        return self._ids.superseded
+
+    def sample(self, size: int) -> list[Batch]:
+        census = self._census(self._noting_ids(self._chosen.batches(self._sources)))
+        if self.superseded:
+            # Rates that count the superseded rows would draw too few accounts.
+            census = self._census(self._latest_batches())
+        with self._sources[0].blamed():
+            draw = plan_draw(census, size, self._spec)
+        label = self._spec.label
+        drawn = (draw_rows(draw, label, one.table, one.source) for one in self._latest_batches())
+        tables = reduce(Drawn.merge, drawn).tables()
+        return [source.numbered(table, range(len(table))) for source, table in tables.items()]
+
+    def count(self, counter: Counter, verdicts: Verdicts, rejects: Rejects) -> Counted:
+        def checked(rejects: Rejects) -> Iterator[Checked]:
+            batches, roles = self._chosen.batches(self._sources), self._chosen.roles
+            return read_cells(batches, counter.preparation, verdicts, self._reading, rejects, roles)
+
+        counted = self._count(counter, checked(rejects))
+        if not (rejects.count and self.superseded):
+            return counted
+        # A row that is set aside supersedes nothing, so the last rows may be others.
+        with _unheard() as unheard:
+            deque(self._noting_ids(one.batch for one in checked(unheard)), maxlen=0)
+            return self._count(counter, checked(unheard))
+
+    def _noting_ids(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        self._ids = RepeatedIds()
+        for batch in batches:
+            if self._spec.id is not None:
+                self._ids.add(batch.table[self._spec.id])
+            yield batch
+        self._ids.finish()
+
+    def _latest_batches(self) -> Iterator[Batch]:
+        are_last, name = self._ids.last_marker(), self._spec.id or ""
+        for batch in self._chosen.batches(self._sources):
+            yield batch.where(are_last(batch.table[name])) if self.superseded else batch
+
+    def _census(self, batches: Iterable[Batch]) -> Census:
+        def census(batch: Batch) -> Census:
+            with batch.source.blamed():
+                return take_census(self._spec.label, batch.table)
+
+        return reduce(Census.merge, map(census, batches))
+
+    def _count(self, counter: Counter, checked: Iterable[Checked]) -> Counted:
+        def counts() -> Iterator[Counted]:
+            are_last, name = self._ids.last_marker(), self._spec.id or ""
+            for batch, inputs, is_fake in checked:
+                if self.superseded:
+                    is_last = are_last(batch.table[name])
+                    inputs, is_fake = inputs.filter(is_last), is_fake[is_last]
+                if len(is_fake):
+                    yield counter.of(inputs, is_fake)
+
+        return reduce(Counted.merge, counts())
 
 
 def _if_few(batches: Iterable[Batch], most: int) -> list[Batch] | None:
@@ -59,10 +122,8 @@ def _if_few(batches: Iterable[Batch], most: int) -> list[Batch] | None:
     return kept
 
 
-def _censuses(batches: Iterable[Batch], spec: Spec, ids: RepeatedIds) -> Iterator[Census]:
-    for batch in batches:
-        if spec.id is not None:
-            ids.add(batch.table[spec.id])
-        with batch.source.blamed():
-            census = take_census(spec.label, batch.table)
-        yield census
+@contextmanager
+def _unheard() -> Iterator[Rejects]:
+    """For bad rows that another pass reports."""
+    with Path(os.devnull).open("wb") as nowhere:
+        yield Rejects(nowhere)
