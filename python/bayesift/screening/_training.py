@@ -1,5 +1,6 @@
 """Fitting and calibrating a screener's model, with figures from held-out folds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ import polars as pl
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
+from bayesift._core import FIRST_VALUE
 from bayesift._errors import InputError, warn
 from bayesift._layout import Bins
 from bayesift._types import Floats, Indices, Mask
@@ -18,6 +20,7 @@ from bayesift.classifiers._parts import Part
 from bayesift.classifiers._weighted._model import WeightedBayes
 from bayesift.screening._calibration import fit_calibration
 from bayesift.screening._fingerprint import HashCounts, hash_rows
+from bayesift.screening._inference import MAX_CATEGORIES
 from bayesift.screening._leaks import warn_of_leaks
 from bayesift.screening._model import Model
 from bayesift.screening._preparation import Preparation
@@ -39,10 +42,24 @@ class Counted:
     model: Part
     profile: Part
     hashes: HashCounts
+    # Whether a feature is to be left out if it has too many categories.
+    limits_categories: bool
+
+    def overfull(self) -> list[str]:
+        """The features past that limit. Counting stops at the first, to start again without it."""
+        features = self.profile.statistics.counts.values()
+        return [
+            str(name)
+            for name, one in zip(self.profile.columns.names, features, strict=True)
+            if self.limits_categories and len(one.counts) - FIRST_VALUE > MAX_CATEGORIES
+        ]
 
     def merge(self, other: Self) -> Self:
+        for part in (self, other):
+            if part.overfull():
+                return part
         parts = self.model.merge(other.model), self.profile.merge(other.profile)
-        return type(self)(*parts, self.hashes.merge(other.hashes))
+        return type(self)(*parts, self.hashes.merge(other.hashes), self.limits_categories)
 
 
 @dataclass(frozen=True)
@@ -52,6 +69,7 @@ class Counter:
     preparation: Preparation
     estimator: LogOddsClassifier[Any]
     profiler: NaiveBayes
+    limits_categories: bool
 
     def of(self, inputs: pl.DataFrame, is_fake: Mask) -> Counted:
         features = self.preparation.derive(inputs, self.preparation.as_of)
@@ -59,6 +77,7 @@ class Counter:
             Part.of(self.estimator, features, is_fake),
             Part.of(self.profiler, features, is_fake),
             HashCounts.of(hash_rows(inputs, is_fake)),
+            self.limits_categories,
         )
 
 
@@ -71,9 +90,15 @@ class Training:
         self._estimator = _estimator(data.features, spec).fit(data.features, data.is_fake)
         self._profile = Profile.of(self._estimator._scorer, data.features, data.is_fake)
 
-    def counter(self) -> Counter:
-        kinds = dict(zip(self._data.features.columns, self._profile.kinds(), strict=True))
-        return Counter(self._data.preparation, self._estimator, NaiveBayes(kinds))
+    def counted(self, count: Callable[[Counter], Counted]) -> tuple["Training", Counted]:
+        """`count` goes over all the accounts. They may have far more categories than the sample."""
+        data, spec = self._data, self._spec
+        kinds = dict(zip(data.features.columns, self._profile.kinds(), strict=True))
+        profiler, is_limited = NaiveBayes(kinds), spec.features is None
+        counted = count(Counter(data.preparation, self._estimator, profiler, is_limited))
+        if overfull := counted.overfull():
+            return Training(data.without_overfull(overfull), spec).counted(count)
+        return self, counted
 
     def model(self, superseded: int, counted: Counted | None = None) -> Model:
         """`counted` is of all the accounts, if the data is only a sample."""

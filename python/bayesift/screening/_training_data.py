@@ -1,10 +1,10 @@
 """Checked accounts, read and prepared for training."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ from bayesift._types import Indices, Mask
 from bayesift.screening._cells import BadCell
 from bayesift.screening._inference import (
     LOOKS_LIKE_ID,
+    MAX_CATEGORIES,
     why_constant,
     why_unusable,
 )
@@ -46,6 +47,25 @@ class TrainingData:
     is_fake: Mask
     # Rows that gave way to a later one with the same id.
     superseded: int
+
+    def without_overfull(self, names: list[str]) -> Self:
+        """Without these columns of names, each of which is a feature."""
+        why = f"it has over {MAX_CATEGORIES:,} different values"
+        # In order of name, whichever was found first.
+        overfull = sorted([*names, *(name for name, old in self.left_out.items() if old == why)])
+        left_out = {name: old for name, old in self.left_out.items() if old != why}
+        left_out |= dict.fromkeys(overfull, why)
+        inputs, features = dict(self.preparation.inputs), dict(self.preparation.features)
+        for name in names:
+            del inputs[name], features[name]
+        _check_some_remain(features, left_out)
+        return replace(
+            self,
+            preparation=replace(self.preparation, inputs=inputs, features=features),
+            left_out=left_out,
+            inputs=self.inputs[list(inputs)],
+            features=self.features[list(features)],
+        )
 
 
 class Checked(NamedTuple):
@@ -156,6 +176,10 @@ def _leave_out_unusable(plan: Plan, features: pl.DataFrame, *, is_stated: bool) 
                 del plan.inputs[name]
             plan.left_out[name] = reason
     plan.uses_ages &= "date" in plan.inputs.values()
-    if not plan.features:
-        reasons = "".join(f"; {quoted(name)}: {why}" for name, why in plan.left_out.items())
+    _check_some_remain(plan.features, plan.left_out)
+
+
+def _check_some_remain(features: Collection[str], left_out: dict[str, str]) -> None:
+    if not features:
+        reasons = "".join(f"; {quoted(name)}: {why}" for name, why in left_out.items())
         raise InputError(f"no column can be learned from{reasons}")

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from functools import reduce
+from itertools import chain, repeat
 from pathlib import Path
 
 from bayesift._row_sample import Census, Drawn, sample_size
@@ -39,8 +40,10 @@ def learn(
     # Counting finds the sample's bad rows again, and can say where they are.
     with _unheard() as unheard:
         data = prepare(sample, chosen, spec, as_of, reading, unheard)
-    training = Training(data, spec)
-    counted = passes.count(training.counter(), data.verdicts, rejects)
+        listeners = chain([rejects], repeat(unheard))
+        training, counted = Training(data, spec).counted(
+            lambda counter: passes.count(counter, data.verdicts, next(listeners))
+        )
     return training.model(passes.superseded, counted)
 
 

@@ -58,7 +58,9 @@ def train(
     training, rows = Training(data, settings), census.labels.total()
     if rows <= size:
         return Screener(training.model(rows - len(data.is_fake)))
-    counted = fold(accounts, partial(_count, training.counter(), data.verdicts))
+    training, counted = training.counted(
+        lambda counter: fold(accounts, partial(_count, counter, data.verdicts))
+    )
     return Screener(training.model(rows - counted.hashes.rows, counted))
 
 
