@@ -163,6 +163,12 @@ def test_an_opaque_id_or_column_leaves_the_sample_whole(small_sample, dtype):
     assert screener._model.held_out_scores.sum() == approx(3000, rel=0.05)
 
 
+def test_a_sampled_row_is_given_no_line_that_is_not_its_own(small_sample):
+    ACCOUNTS.with_columns(created=pl.lit("03/04/2020")).write_csv("train.csv")
+    with pytest.raises(bs.InputError, match=r"train\.csv, in a row, column 'created'.*date-order"):
+        bs.Screener.train("train.csv", id="account", as_of="2025-01-01")
+
+
 def test_a_wrong_label_column_is_refused(small_sample):
     with pytest.raises(bs.InputError, match="a label has two values"):
         bs.Screener.train(ACCOUNTS, label="account")

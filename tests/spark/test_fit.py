@@ -60,6 +60,10 @@ def test_bad_input_is_named(distributed):
         bs.spark.fit(bs.GaussianNB(), frame, "fake")
     with pytest.raises(bs.InputError, match="'blank' is blank in some rows"):
         bs.spark.fit(bs.NaiveBayes(), frame, "blank")
+    with pytest.raises(bs.InputError, match=r"'tags' holds List.*one plain value"):
+        bs.spark.fit(bs.NaiveBayes(), frame.selectExpr("followers", "array(fake) tags"), "tags")
+    with pytest.raises(bs.InputError, match=r"'gap' holds .*interval.*cast or drop it"):
+        bs.spark.fit(bs.NaiveBayes(), frame.selectExpr("fake", "make_interval(1) gap"), "fake")
     with pytest.raises(bs.InputError, match="did you mean 'fake'"):
         bs.spark.fit(bs.NaiveBayes(), frame, "fak")
     with pytest.raises(bs.InputError, match="the frame is empty"):

@@ -23,6 +23,15 @@ def test_training_equals_that_on_one_machine(
     monkeypatch.setattr(_row_sample, "MOST_ROWS", sample_rows)
     verdicts = ACCOUNTS[:100].with_columns(fake=1 - pl.col("fake"))
     table = pl.concat([ACCOUNTS.sort("fake", "signup_client"), verdicts])
+    # Ids are compared as on one machine: NA is a blank, and outer white space does not count.
+    row, name = pl.int_range(pl.len()), pl.col("account_id").cast(pl.String)
+    name = pl.when(row < 50).then(pl.lit("NA")).when(row > 3050).then(name + "\t").otherwise(name)
+    table = table.with_columns(
+        pl.col("created_at").cast(pl.Datetime("us")),
+        pl.col("friends_count").cast(pl.Decimal(12, 2)),
+        account_id=name,
+        unknown=pl.lit(None, pl.String),
+    )
     frame, failures = distributed(table, 200, 0, 1500), list
     if sample_rows < len(table):
         frame, failures = failing_once(frame)
@@ -51,3 +60,9 @@ def test_bad_input_is_named(distributed):
         bs.spark.score(screener, frame.drop("probability", "friends_count"))
     with pytest.raises(bs.InputError, match=r"'signup_client' holds '\w+'; filter such rows out"):
         bs.spark.train(frame, "signup_client", positive="api")
+
+
+def test_a_bad_cell_is_named_without_a_row_number(distributed):
+    text = ACCOUNTS.select("fake", ACCOUNTS["friends_count"].cast(pl.String).scatter(70, "lots"))
+    with pytest.raises(bs.InputError, match=r"^column 'friends_count': 'lots' .*filter it out"):
+        bs.spark.train(distributed(text))

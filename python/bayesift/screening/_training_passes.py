@@ -22,7 +22,7 @@ from bayesift.screening._spec import Spec
 from bayesift.screening._training import Counted, Counter, Training
 from bayesift.screening._training_columns import TrainingColumns
 from bayesift.screening._training_data import Checked, prepare, read_cells
-from bayesift.screening._training_sample import draw_rows, plan_draw, take_census
+from bayesift.screening._training_sample import draw_rows, plan_draw, take_census, unplaced
 from bayesift.screening._verdicts import Verdicts
 
 
@@ -68,7 +68,7 @@ class _Passes:
         label = self._spec.label
         drawn = (draw_rows(draw, label, one.table, one.source) for one in self._latest_batches())
         tables = reduce(Drawn.merge, drawn).tables()
-        return [source.numbered(table, range(len(table))) for source, table in tables.items()]
+        return [unplaced(table, source) for source, table in tables.items()]
 
     def count(self, counter: Counter, verdicts: Verdicts, rejects: Rejects) -> Counted:
         def checked(rejects: Rejects) -> Iterator[Checked]:

@@ -6,6 +6,7 @@ import polars as pl
 from bayesift._errors import InputError, listing, quoted
 from bayesift._row_sample import Census, Draw, Drawn, hash_cells
 from bayesift.screening._cells import as_text, has_text
+from bayesift.screening._sources import Batch, FrameSource, Source
 from bayesift.screening._spec import Spec
 from bayesift.screening._verdicts import Verdicts
 
@@ -36,3 +37,12 @@ def draw_rows(draw: Draw, label: str, table: pl.DataFrame, tag: object = None) -
     would stand for every account that is otherwise alike."""
     table = pl.DataFrame([one if has_text(one.dtype) else one.clear(len(one)) for one in table])
     return draw.of(table, hash_cells(table), as_text(table[label]), tag)
+
+
+def unplaced(table: pl.DataFrame, origin: Source | None = None) -> Batch:
+    """Rows of `origin` or of a frame, for which a message can give no number."""
+    source = FrameSource(table)
+    source.place = "in a row"
+    if origin is not None:
+        source.name, source.may_group_by_points = origin.name, origin.may_group_by_points
+    return source.numbered(table, range(len(table)))

@@ -55,6 +55,8 @@ def _part(model: Classifier[Any], label: str, table: pl.DataFrame) -> Part:
 
 def _labels(table: pl.DataFrame, label: str) -> pl.Series:
     labels = table[label]
+    if labels.dtype.is_nested():
+        raise InputError(f"column {quoted(label)} holds {labels.dtype}; a label is one plain value")
     if labels.has_nulls() or (labels.dtype.is_float() and labels.is_nan().any()):
         raise InputError(f"column {quoted(label)} is blank in some rows; filter them out")
     return labels

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyspark.errors import PythonException
 
 import bayesift
-from bayesift._errors import BayesiftError, InputError
+from bayesift._errors import BayesiftError, InputError, quoted
 from bayesift._table import is_instance
 
 BATCH_ROWS = 100_000
@@ -95,12 +95,24 @@ def tables(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
         yield pa.Table.from_batches(waiting)
 
 
+def to_polars(table: pa.Table, names: list[str]) -> pl.DataFrame:
+    columns = []
+    for name, column in zip(names, table.columns, strict=True):
+        try:
+            columns.append(pl.Series(name, column).rechunk())
+        except pl.exceptions.ComputeError:
+            raise InputError(
+                f"column {quoted(name)} holds {column.type}, which cannot be read; cast or drop it"
+            ) from None
+    return pl.DataFrame(columns)
+
+
 def _summarise(
     summarise: Callable[[pl.DataFrame], Summary],
     names: list[str],
     batches: Iterator[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    return _packed(summarise(pl.DataFrame(table, names).rechunk()) for table in tables(batches))
+    return _packed(summarise(to_polars(table, names)) for table in tables(batches))
 
 
 def _merge(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -1,13 +1,22 @@
 """Training a screener on a Spark frame, and scoring one."""
 
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import polars as pl
 import pyarrow as pa
 from pyspark.sql import Window, functions
-from pyspark.sql.types import BooleanType, DoubleType, StringType, StructField, StructType
+from pyspark.sql.types import (
+    BooleanType,
+    DoubleType,
+    IntegralType,
+    StringType,
+    StructField,
+    StructType,
+)
 
 from bayesift._errors import InputError, quoted
 from bayesift._row_sample import sample_size
@@ -15,6 +24,7 @@ from bayesift._types import FilePath
 from bayesift.screening._preparation import AsOf, parse_as_of
 from bayesift.screening._reasons import reason_columns
 from bayesift.screening._rejects import Rejects
+from bayesift.screening._repeats import as_names
 from bayesift.screening._score_tables import ROW, SCORE_COLUMNS, check_carried
 from bayesift.screening._screener import Screener
 from bayesift.screening._sources import FrameSource
@@ -22,9 +32,9 @@ from bayesift.screening._spec import read_spec
 from bayesift.screening._training import Counted, Counter, Training
 from bayesift.screening._training_columns import TrainingColumns
 from bayesift.screening._training_data import prepare, read_cells
-from bayesift.screening._training_sample import draw_rows, plan_draw, take_census
+from bayesift.screening._training_sample import draw_rows, plan_draw, take_census, unplaced
 from bayesift.screening._verdicts import Verdicts
-from bayesift.spark._passes import check_frame, fold, mapped, numbered, tables
+from bayesift.spark._passes import check_frame, fold, mapped, numbered, tables, to_polars
 
 
 def train(
@@ -45,23 +55,27 @@ def train(
     chosen = TrainingColumns.choose(header, settings)
     positions = header.require(chosen.wanted)
     frame = numbered(frame).select(*(f"c{at}" for at in positions)).toDF(*chosen.wanted)
+    accounts = frame if settings.id is None else _latest(frame, chosen.wanted.index(settings.id))
 
-    census, size = fold(frame, partial(take_census, settings.label)), sample_size(len(positions))
+    census = fold(accounts, partial(take_census, settings.label))
+    size, rows = (
+        sample_size(len(positions)),
+        frame.count() if settings.id else census.labels.total(),
+    )
     draw = plan_draw(census, size, settings)
     if strangers := [name for name in census.labels if name not in draw.rates]:
         found = "a blank" if strangers[0] is None else quoted(strangers[0])
         raise InputError(f"column {quoted(settings.label)} holds {found}; filter such rows out")
-    accounts = frame if settings.id is None else _latest(frame, chosen.wanted.index(settings.id))
     (sample,) = fold(accounts, partial(draw_rows, draw, settings.label)).tables().values()
-    batches = list(FrameSource(sample).batches(chosen.wanted))
-    data = prepare(batches, chosen, settings, day, {}, Rejects())
-    training, rows = Training(data, settings), census.labels.total()
+    with _in_sparks_terms():
+        data = prepare([unplaced(sample)], chosen, settings, day, {}, Rejects())
+    training, superseded = Training(data, settings), rows - census.labels.total()
     if rows <= size:
-        return Screener(training.model(rows - len(data.is_fake)))
+        return Screener(training.model(superseded))
     training, counted = training.counted(
         lambda counter: fold(accounts, partial(_count, counter, data.verdicts))
     )
-    return Screener(training.model(rows - counted.hashes.rows, counted))
+    return Screener(training.model(superseded, counted))
 
 
 def score(screener: Screener, frame: Any, reasons: int = 0, *, as_of: AsOf = None) -> Any:
@@ -92,16 +106,37 @@ class _Header(FrameSource):
 
 def _latest(frame: Any, position: int) -> Any:
     """Each id's last row in the frame's order. A blank id matches no other."""
-    rows = numbered(frame).withColumn("order", functions.monotonically_increasing_id())
-    name = functions.trim(rows[f"c{position}"].cast("string"))
-    window = Window.partitionBy(name, functions.when(name.isNull() | (name == ""), rows["order"]))
+    rows = numbered(frame)
+    if isinstance(frame.schema[position].dataType, IntegralType):
+        rows = rows.withColumn("name", rows[position])
+    else:
+        schema = StructType([*rows.schema, StructField("name", StringType())])
+        rows = mapped(frame, partial(_with_names, position), schema)
+    rows = rows.withColumn("order", functions.monotonically_increasing_id())
+    window = Window.partitionBy("name", functions.when(rows["name"].isNull(), rows["order"]))
     ranked = rows.withColumn("rank", functions.row_number().over(window.orderBy(-rows["order"])))
-    return ranked.where("rank = 1").drop("order", "rank").toDF(*frame.columns)
+    return ranked.where("rank = 1").drop("name", "order", "rank").toDF(*frame.columns)
+
+
+def _with_names(position: int, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for table in tables(batches):
+        names = as_names(to_polars(table.select([position]), ["id"]).to_series())
+        yield from table.append_column("name", names.to_arrow().cast(pa.string())).to_batches()
+
+
+@contextmanager
+def _in_sparks_terms() -> Iterator[None]:
+    """A row's number in a batch or sample would mislead, and there is no file for bad rows."""
+    try:
+        yield
+    except InputError as error:
+        message = re.sub(r"^the frame, (in a row|row \d+ \(counting from 0\)), ", "", str(error))
+        raise InputError(re.sub(r"\(--rejects .*?\)$", "(or filter it out)", message)) from None
 
 
 def _count(counter: Counter, verdicts: Verdicts, table: pl.DataFrame) -> Counted:
-    batch = FrameSource(table).numbered(table, range(len(table)))
-    (checked,) = read_cells([batch], counter.preparation, verdicts, {}, Rejects())
+    with _in_sparks_terms():
+        (checked,) = read_cells([unplaced(table)], counter.preparation, verdicts, {}, Rejects())
     return counter.of(checked.inputs, checked.is_fake)
 
 
@@ -114,8 +149,9 @@ def _score(
 ) -> Iterator[pa.RecordBatch]:
     """The frame's own columns never leave Arrow, so any type passes through unchanged."""
     for table in tables(batches):
-        inputs = pl.DataFrame(table.select(list(positions.values())), list(positions))
-        scores = screener.score(inputs.rechunk(), reasons, as_of=as_of).to_arrow()
+        inputs = to_polars(table.select(list(positions.values())), list(positions))
+        with _in_sparks_terms():
+            scores = screener.score(inputs, reasons, as_of=as_of).to_arrow()
         for name, column in zip(scores.column_names[1:], scores.columns[1:], strict=True):
             is_text = pa.types.is_large_string(column.type)
             table = table.append_column(name, column.cast(pa.string()) if is_text else column)
