@@ -69,15 +69,25 @@ def test_maximum_likelihood_rules_out_a_class_with_no_rows(model):
 
 
 @pytest.mark.filterwarnings("ignore:partial_fit is learning")
-@every_model
+@pytest.mark.parametrize(
+    "model", [one for one in ESTIMATORS if not isinstance(one, bs.WeightedBayes)], ids=repr
+)
 def test_a_first_batch_of_weight_zero(model):
     streamed = clone(model).partial_fit(WHOLE[:1], [0], classes=[0, 1, 2], sample_weight=[0])
     assert_allclose(streamed.predict_proba(WHOLE[:1]), [[1 / 3] * 3])
     whole = clone(model)
     if hasattr(streamed, "features_"):
         whole.set_params(features=streamed.features_)
+    if hasattr(streamed, "structure_"):
+        whole.set_params(structure=streamed.structure_)
     expected = whole.fit(WHOLE, Y).predict_proba(WHOLE)
     assert_allclose(streamed.partial_fit(WHOLE, Y).predict_proba(WHOLE), expected, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:partial_fit is learning")
+def test_table_weights_cannot_come_from_a_first_batch_of_weight_zero():
+    with pytest.raises(bs.InputError, match="every sample weight is zero"):
+        bs.WeightedBayes().partial_fit(WHOLE[:1], [0], classes=[0, 1, 2], sample_weight=[0])
 
 
 @pytest.mark.filterwarnings("ignore:left out")
