@@ -5,7 +5,7 @@ EXTENSION := python/bayesift/_core.abi3.so
 export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint bench build
+.PHONY: demo test lint bench installs build
 
 demo: build
 	"$(BIN)/bayesift" demo
@@ -26,6 +26,9 @@ lint: build $(VENV)/.dev
 bench: build $(VENV)/.dev
 	"$(BIN)/python" -m pip install --quiet --group bench
 	"$(BIN)/python" -m benches $(SUITES)
+
+installs: $(VENV)/.tools
+	.ci/installs
 
 build: $(EXTENSION)
 

@@ -1,5 +1,6 @@
 """Imports, threads, signals, forks and memory."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -7,11 +8,15 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 
 import numpy as np
 import pytest
 
 import bayesift as bs
+from tests import models
 
 
 def modules_loaded_by(code):
@@ -64,13 +69,16 @@ def test_a_bad_thread_variable_is_named(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*")
-def test_a_forked_child_can_use_threads(rows):
+@pytest.mark.parametrize("kind", ["GaussianBayes", "GaussianNB", "NaiveBayes", "WeightedBayes"])
+def test_a_forked_child_can_use_threads(rows, kind):
     bs.set_threads(3)
-    model = bs.NaiveBayes().fit(*rows)
-    expected = model.predict_proba(rows[0])
+    X, y = rows[0][:40_000], rows[1][:40_000]
+    model = getattr(bs, kind)().fit(X, y)
+    expected = model.predict_proba(X)
 
     def child():
-        os._exit(0 if np.array_equal(model.predict_proba(rows[0]), expected) else 1)
+        found = model.predict_proba(X), model.fit(X, y).predict_proba(X)
+        os._exit(0 if (found == expected).all() else 1)
 
     process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
     process.start()
@@ -97,3 +105,49 @@ def test_arrays_are_not_copied_on_the_way_in(rows, order, dtype):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 2
+
+
+@pytest.mark.parametrize("name", models.NAMES)
+def test_threads_can_share_a_model_from_its_first_use(name, tmp_path):
+    models.trained(name).save(path := tmp_path / "model.json")
+    expected, shared = scores(name, bs.load(path)), bs.load(path)
+    start = threading.Barrier(8)
+
+    def score_often(_):
+        start.wait()
+        return [scores(name, shared) for _ in range(5)]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert (np.array(list(pool.map(score_often, range(8)))) == expected).all()
+
+
+def scores(name, model):
+    if name == "Screener":
+        return model.score(models.ACCOUNTS, reasons=2)["log_odds"].to_numpy()
+    if name == "BayesianNetwork":
+        return model.predict_proba(models.NETWORK_ROWS, "fake")
+    return model.predict_proba(models.CLASSIFIERS[name][1])
+
+
+@pytest.mark.parametrize("name", models.NAMES)
+def test_arrays_outlive_their_model(name):
+    model = models.trained(name)
+    owners = [model, *getattr(model, "nodes", {}).values()]
+    values = [getattr(one, key, None) for one in owners for key in dir(one) if key[0] != "_"]
+    arrays = [scores(name, model), *(one for one in values if isinstance(one, np.ndarray))]
+    copies, is_alive = deepcopy(arrays), weakref.ref(model)
+    del model, owners, values
+    gc.collect()
+    # Freed memory of the same sizes is written over.
+    _ = [np.full(array.nbytes, 255, np.uint8) for array in arrays * 50]
+    assert is_alive() is None
+    np.testing.assert_equal(arrays, copies)
+
+
+def test_a_table_keeps_the_memory_that_it_borrows():
+    X = np.ones((1000, 2))
+    table, is_alive = bs._core.Table.from_matrix(X), weakref.ref(X)
+    del X
+    assert is_alive() is not None
+    del table
+    assert is_alive() is None
