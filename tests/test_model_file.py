@@ -57,7 +57,7 @@ def test_a_model_is_saved_as_it_was_fitted(model, saved):
         (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*newer.*upgrade"),
         (lambda text: text.replace('"version": 1', '"version": "x"'), "damaged.*version"),
         (lambda text: text.replace("NaiveBayes", "set_threads"), "no model called 'set_threads'"),
-        (lambda text: '{"a": ' * 100_000, "damaged"),
+        (lambda text: '{"a": ' * 100_000, "damaged.*nests 100,000 deep"),
         (lambda text: '{"weights": []}', "not a bayesift model"),
         (lambda text: "id,posts\n1,2\n", "not a bayesift model"),
     ],
@@ -88,6 +88,33 @@ def test_content_is_checked_even_under_a_matching_checksum(saved, spoil):
     saved.write_text(json.dumps({**document, "sha256": checksum(document["model"])}))
     with pytest.raises(bs.InputError, match="damaged"):
         bs.load(saved)
+
+
+@pytest.mark.parametrize("name", ["alarm.bif", "alarm.BIF.gz", "alarm.xdsl"])
+def test_the_file_of_a_network_is_pointed_to_its_reader(tmp_path, name):
+    (tmp_path / name).write_text("network alarm {\n}\n")
+    with pytest.raises(bs.InputError, match=r"not a bayesift model.*BayesianNetwork\.read"):
+        bs.load(tmp_path / name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_may_be_saved_again_by_an_editor(model, saved, encoding):
+    saved.write_text("\n" + json.dumps(json.loads(saved.read_text()), indent=2), encoding)
+    assert_array_equal(bs.load(saved).predict_proba(FRAME), model.predict_proba(FRAME))
+
+
+def test_brackets_in_names_are_not_nesting(tmp_path):
+    names = ["\\", "[" * 200, '"' + "{" * 200, '\\"' + "[" * 200]
+    bs.NaiveBayes().fit([[name] for name in names], [0, 1, 0, 1]).save(tmp_path / "model.json")
+    assert set(bs.load(tmp_path / "model.json").categories_[0]) == set(names)
+
+
+def test_a_model_too_large_to_load_is_not_saved(model, saved, monkeypatch):
+    before = saved.read_bytes()
+    monkeypatch.setattr("bayesift._model_file.MAX_BYTES", len(before) - 1)
+    with pytest.raises(bs.TooLarge, match=f"{len(before):,} bytes.*pickle"):
+        model.save(saved)
+    assert saved.read_bytes() == before
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(saved):
