@@ -69,3 +69,40 @@ def test_a_damaged_model_is_refused_or_gives_numbers(name, tmp_path, monkeypatch
     ]
     for case in random.Random(0).sample(cases, min(len(cases), 2 * settings().max_examples)):
         check(name, document, *case)
+
+
+INCONSISTENT = [
+    ("BernoulliNB", "statistics is_count", True),
+    ("BernoulliNB", "statistics threshold", -1),
+    ("BernoulliNB", "columns names 0", "first"),
+    ("BernoulliNB", "class_dtype", "i4,("),
+    ("CategoricalNB", "statistics columns 0 codes", 7),
+    ("CategoricalNB", "statistics columns 0 counts 0", "drop"),
+    ("ComplementNB", "statistics class_weights 0", "drop"),
+    ("ComplementNB", "statistics threshold", 0.5),
+    ("GaussianBayes", "statistics has_squares", 1),
+    ("GaussianNB", "classes 0", "drop"),
+    ("MultinomialNB", "statistics missing", [[]]),
+    ("NaiveBayes", "columns names 0", None),
+    ("NaiveBayes", "statistics columns 3", "drop"),
+    ("NetworkClassifier", "statistics families axes 2 categories 0", "other"),
+    ("NetworkClassifier", "statistics families tables", "double"),
+    ("NetworkClassifier", "statistics structure parents 4", "double"),
+    ("NetworkClassifier", "statistics structure parents 4", "drop"),
+    ("WeightedBayes", "classes 0", "drop"),
+    ("WeightedBayes", "statistics weighting offsets 0", "drop"),
+    ("WeightedBayes", "statistics weighting offsets 0", "inf"),
+    ("WeightedBayes", "statistics weighting tables 0 axes 0 bins", "drop"),
+    ("WeightedBayes", "statistics weighting tables 0 axes 0 bins", ["<= 1e9"]),
+]
+
+
+@pytest.mark.parametrize(("name", "place", "damage"), INCONSISTENT)
+def test_parts_that_disagree_are_refused_when_loaded(name, place, damage, tmp_path):
+    trained(name).save(file := tmp_path / "model.json")
+    document = json.loads(file.read_text())
+    path = [int(key) if key.isdigit() else key for key in place.split()]
+    model = damaged(document["model"], path, damage)
+    file.write_text(json.dumps({**document, "model": model, "sha256": checksum(model)}))
+    with pytest.raises(bs.InputError, match="damaged"):
+        bs.load(file)

@@ -12,6 +12,7 @@ import numpy as np
 
 from bayesift import _core
 from bayesift._errors import InputError, quoted
+from bayesift._json import typed
 from bayesift._table import borrow_column
 from bayesift._types import Category, Codes, Indices, Json
 
@@ -92,6 +93,12 @@ class Categories:
     def states_of(self, names: Sequence[Category]) -> Codes:
         return self._encoder.encode(borrow_column(np.array(names, dtype=object), "of names"), 0)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Categories) and self.names == other.names
+
+    def __hash__(self) -> int:
+        return hash(self.names)
+
     def __reduce__(self) -> tuple[type[Self], tuple[Sequence[Category]]]:
         return type(self), (self.names,)
 
@@ -151,10 +158,10 @@ def layout_to_json(layout: Discrete) -> Json:
 
 def layout_from_json(json: Json) -> Discrete:
     if "bins" in json:
-        return Bins(*json["bins"])
+        return Bins(*typed(json, "bins", list))
     if "codes" in json:
-        return CodeRange(json["codes"], json["rounds_down"])
-    names = json["categories"]
+        return CodeRange(typed(json, "codes", int), typed(json, "rounds_down", bool))
+    names = typed(json, "categories", list)
     return Categories([float(name["float"]) if isinstance(name, dict) else name for name in names])
 
 

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
-import numpy as np
-
 from bayesift import _core
 from bayesift._errors import quoted
+from bayesift._json import list_of, numbers, typed
 from bayesift._layout import encoder_of
 from bayesift._table import Columns
 from bayesift._terms import Curves, Interaction, Joint, Lookup
@@ -115,11 +114,11 @@ class Scorer:
     def from_json(cls, json: Json) -> Self:
         return cls(
             Columns.from_json(json["columns"]),
-            json["classes"],
-            np.array(json["baseline"], dtype=np.float64),
-            dict(enumerate(map(Lookup.from_json, json["lookups"]))),
-            is_strict=json["is_strict"],
-            interactions=[*map(Interaction.from_json, json["interactions"])],
+            typed(json, "classes", int),
+            numbers(json, "baseline"),
+            dict(enumerate(map(Lookup.from_json, list_of(json, "lookups", dict)))),
+            is_strict=typed(json, "is_strict", bool),
+            interactions=[*map(Interaction.from_json, list_of(json, "interactions", dict))],
         )
 
 

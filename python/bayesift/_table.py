@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from bayesift import _core
 from bayesift._errors import InputError, listing, quoted, suggestion
+from bayesift._json import list_of, typed
 from bayesift._types import ColumnName, Json, TableLike, is_whole
 
 
@@ -84,8 +85,12 @@ class Columns:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        check_distinct(json["names"])
-        return cls(tuple(json["names"]), bool(json["are_named"]))
+        names, are_named = list_of(json, "names", str, int), typed(json, "are_named", bool)
+        if are_named:
+            check_distinct(names)
+        elif not are_default(names):
+            raise InputError("columns without names must be numbered from 0")
+        return cls(tuple(names) if are_named else range(len(names)), are_named)
 
 
 def borrow_table(X: TableLike, *, allow_empty: bool = False) -> tuple[Columns, _core.Table]:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayesift._json import list_of, numbers
 from bayesift._layout import Discrete, layout_from_json, layout_to_json
 from bayesift._types import Floats, Json
 
@@ -26,8 +27,7 @@ class Lookup:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        terms = np.array(json["terms"], dtype=np.float64)
-        return cls(layout_from_json(json), terms, json["places"])
+        return cls(layout_from_json(json), numbers(json, "terms"), list_of(json, "places", int))
 
 
 class Interaction(NamedTuple):
@@ -41,7 +41,7 @@ class Interaction(NamedTuple):
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        return cls(json["columns"], np.array(json["terms"], dtype=np.float64))
+        return cls(list_of(json, "columns", int), numbers(json, "terms"))
 
 
 class Curves(NamedTuple):

@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 
 from bayesift import _core, _model_file
 from bayesift._errors import InputError, listing, warn
+from bayesift._json import typed
 from bayesift._linear_scorer import LinearScorer
 from bayesift._scorer import Explanation, Scorer
 from bayesift._table import Columns, borrow_table
@@ -19,6 +20,7 @@ from bayesift._types import FilePath, Floats, Indices, Json, TableLike
 from bayesift.classifiers._labels import (
     Classes,
     Labels,
+    classes_from_json,
     declared_classes,
     encode_labels,
     unite_classes,
@@ -36,6 +38,9 @@ class Statistics(Protocol):
         """The same, with the classes moved to `positions` among `count`."""
 
     def with_columns(self, order: list[int]) -> Self: ...
+
+    def has_shape(self, classes: int, columns: int) -> bool:
+        """Whether every part is of that many classes and columns."""
 
     def to_json(self) -> Json: ...
 
@@ -188,14 +193,14 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
             **{key: parameter_from_json(value) for key, value in json["parameters"].items()}
         )
         model._check_parameters()
-        classes = np.array(json["classes"], dtype=json["class_dtype"])
-        if declared_classes(classes).tolist() != json["classes"]:
-            raise InputError("the classes are not distinct and in order")
+        columns, classes = Columns.from_json(json["columns"]), classes_from_json(json)
         statistics = cls._statistics_type.from_json(json["statistics"])
-        columns = Columns.from_json(json["columns"])
-        return model._adopt(
-            columns, classes, statistics, bool(json["has_closed_classes"]), is_new=False
-        )
+        if not statistics.has_shape(len(classes), len(columns)):
+            raise InputError("the statistics do not match the classes and columns")
+        if not model._could_accumulate(statistics):
+            raise InputError(f"the statistics are not those of a {cls.__name__}")
+        is_closed = typed(json, "has_closed_classes", bool)
+        return model._adopt(columns, classes, statistics, is_closed, is_new=False)
 
     def _adopt(
         self,
@@ -228,6 +233,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
 
     def _check_whole_fit(self, statistics: S) -> None:
         """Refuses statistics that are of use only if more batches follow."""
+
+    def _could_accumulate(self, statistics: S) -> bool:
+        """Where models share a type of statistics, whether loaded ones are of this model's sort."""
+        return True
 
     def _borrow_all(self, X: TableLike) -> tuple[Columns, Any]:
         return borrow_table(X)

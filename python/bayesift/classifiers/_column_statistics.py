@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from types import NoneType
 from typing import Self
 
 from bayesift import _core
+from bayesift._errors import InputError
+from bayesift._json import list_of
 from bayesift._layout import Bins, Categories, Discrete, encoder_of
 from bayesift._table import Columns
 from bayesift._types import Floats, Indices, Json
@@ -83,6 +86,15 @@ class ColumnStatistics:
         rest = [ranks[old] for old in order if old in ranks]
         return type(self)(counts, self.moments and self.moments.with_columns(rest))
 
+    def has_shape(self, classes: int, columns: int) -> bool:
+        found = {column.counts.shape[1] for column in self.counts.values()}
+        found |= {len(self.moments.totals)} if self.moments else set()
+        return found == {classes} and self.width == columns
+
+    def has_only(self, *layouts: type[Discrete]) -> bool:
+        """Whether each discrete column's layout is of one of these types."""
+        return all(isinstance(column.layout, layouts) for column in self.counts.values())
+
     def to_json(self) -> Json:
         columns = [
             self.counts[at].to_json() if at in self.counts else None for at in range(self.width)
@@ -91,7 +103,10 @@ class ColumnStatistics:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        counts = {
-            at: Counts.from_json(column) for at, column in enumerate(json["columns"]) if column
-        }
-        return cls(counts, json["moments"] and ClassMoments.from_json(json["moments"]))
+        columns = list_of(json, "columns", dict, NoneType)
+        counts = {at: Counts.from_json(one) for at, one in enumerate(columns) if one is not None}
+        moments = None if json["moments"] is None else ClassMoments.from_json(json["moments"])
+        loaded = cls(counts, moments)
+        if loaded.width != len(columns) or (moments and moments.is_full):
+            raise InputError("the moments do not match the Gaussian columns")
+        return loaded

@@ -1,6 +1,7 @@
 """Counts of a discrete column's states by class, and the probabilities derived from them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from bayesift._core import FIRST_VALUE, MISSING
 from bayesift._errors import InputError, quoted
+from bayesift._json import numbers
 from bayesift._layout import (
     Categories,
     CodeRange,
@@ -76,7 +78,8 @@ class Counts:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        return cls(layout_from_json(json), counts_from_json(json["counts"], dimensions=2))
+        layout = layout_from_json(json)
+        return cls(layout, counts_from_json(json, [layout]))
 
 
 def smoothed_log_shares(counts: Floats, alpha: float | Floats, axis: int = -1) -> Floats:
@@ -92,10 +95,11 @@ def smoothed_log_shares(counts: Floats, alpha: float | Floats, axis: int = -1) -
         return numerators - np.where(totals > 0, np.log(totals), empty_total)
 
 
-def counts_from_json(json: object, dimensions: int) -> Floats:
-    counts = np.array(json, dtype=np.float64)
-    if counts.ndim != dimensions or not (np.isfinite(counts) & (counts >= 0)).all():
-        raise InputError("counts must be a table of finite numbers, none of them negative")
+def counts_from_json(json: Json, layouts: Sequence[Discrete]) -> Floats:
+    """With an axis of states for each layout, then one of classes."""
+    counts = numbers(json, "counts", are_counts=True)
+    if counts.shape[:-1] != tuple(encoder_of(layout).states for layout in layouts):
+        raise InputError("a table of counts does not fit the states of its columns")
     return counts
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesift import _core
 from bayesift._errors import InputError
+from bayesift._json import list_of, typed
 from bayesift._layout import (
     Discrete,
     encoder_of,
@@ -74,6 +75,10 @@ class FamilyCounts:
             {tuple(moved[at] for at in family): counts for family, counts in self.tables.items()},
         )
 
+    def has_shape(self, classes: int, columns: int) -> bool:
+        has_classes = all(counts.shape[-1] == classes for counts in self.tables.values())
+        return has_classes and all(0 <= position < columns for position in self.layouts)
+
     def to_json(self) -> Json:
         return {
             "axes": [{"column": at, **layout_to_json(one)} for at, one in self.layouts.items()],
@@ -85,13 +90,14 @@ class FamilyCounts:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        layouts = {axis["column"]: layout_from_json(axis) for axis in json["axes"]}
+        axes, listed = list_of(json, "axes", dict), list_of(json, "tables", dict)
+        layouts = {typed(axis, "column", int): layout_from_json(axis) for axis in axes}
         tables = {}
-        for table in json["tables"]:
-            family = tuple(table["columns"])
-            tables[family] = counts = counts_from_json(table["counts"], len(family) + 1)
-            if counts.shape[:-1] != tuple(encoder_of(layouts[at]).states for at in family):
-                raise InputError("a table of counts does not fit the states of its columns")
+        for table in listed:
+            family = tuple(list_of(table, "columns", int))
+            tables[family] = counts_from_json(table, [layouts[at] for at in family])
+        if (len(layouts), len(tables)) != (len(axes), len(listed)):
+            raise InputError("an axis or a table of counts is listed twice")
         return cls(layouts, tables)
 
 

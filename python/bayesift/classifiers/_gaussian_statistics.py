@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesift import _core
 from bayesift._errors import InputError
+from bayesift._json import typed
 from bayesift._table import Columns
 from bayesift._types import Floats, Indices, Json
 from bayesift.classifiers._labels import Labels
@@ -85,9 +86,12 @@ class GaussianStatistics:
         squares = [len(order) + position for position in order] if self.has_squares else []
         return type(self)(self.kept.with_columns(order + squares), self.has_squares)
 
+    def has_shape(self, classes: int, columns: int) -> bool:
+        return self.kept.means.shape == (classes, 2 * columns if self.has_squares else columns)
+
     def to_json(self) -> Json:
         return {"moments": self.kept.to_json(), "has_squares": self.has_squares}
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        return cls(ClassMoments.from_json(json["moments"]), bool(json["has_squares"]))
+        return cls(ClassMoments.from_json(json["moments"]), typed(json, "has_squares", bool))

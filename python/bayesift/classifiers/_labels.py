@@ -1,6 +1,7 @@
 """Class labels, weights and class priors: checked once, and encoded for the kernels."""
 
 import math
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,9 +13,10 @@ from sklearn.exceptions import DataConversionWarning
 
 from bayesift import _core
 from bayesift._errors import InputError, listing, quoted
+from bayesift._json import typed
 from bayesift._layout import Categories, encoder_of
 from bayesift._table import as_array, borrow_column, is_instance, is_sparse
-from bayesift._types import Category, Codes, Floats, as_floats
+from bayesift._types import Category, Codes, Floats, Json, as_floats
 from bayesift._weights import check_weights
 
 MAX_CLASSES = 10_000
@@ -72,6 +74,17 @@ def encode_labels(
 def declared_classes(classes: ArrayLike) -> Classes:
     vector = _as_vector(classes)
     return encode_labels(vector, None, len(vector)).classes
+
+
+def classes_from_json(json: Json) -> Classes:
+    names, dtype = typed(json, "classes", list), typed(json, "class_dtype", str)
+    if not re.fullmatch(r"[<>|]([biufU]\d+|O)", dtype):
+        raise InputError(f"class_dtype cannot be {quoted(dtype)}")
+    # Strings that are declared very wide get only the width that they need.
+    classes = np.array(names, dtype=str if np.dtype(dtype).itemsize > 4096 else dtype)
+    if declared_classes(classes).tolist() != names:
+        raise InputError("the classes are not distinct and in order")
+    return classes
 
 
 def unite_classes(first: Classes, second: Classes) -> Classes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayesift import _core
 from bayesift._errors import check_choice, listing, warn
+from bayesift._layout import Bins, Categories
 from bayesift._scorer import Scorer, log_odds
 from bayesift._table import Columns
 from bayesift._terms import Curves, Lookup
@@ -103,6 +104,9 @@ class NaiveBayes(LogOddsClassifier[ColumnStatistics]):
         kinds = earlier.kinds() if earlier else _features.stated_kinds(self.features, columns)
         layouts = _features.learn_layouts(kinds, columns, table, labels, self.bins)
         return ColumnStatistics.of(table, labels, layouts, len(columns))
+
+    def _could_accumulate(self, statistics: ColumnStatistics) -> bool:
+        return statistics.has_only(Bins, Categories)
 
     def _derive(self, columns: Columns, classes: Classes, statistics: ColumnStatistics) -> Derived:
         log_prior = log_of(class_probabilities(self.class_prior, classes, statistics.class_weights))

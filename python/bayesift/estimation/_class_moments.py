@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesift import _core
 from bayesift._errors import InputError, warn
+from bayesift._json import numbers
 from bayesift._types import Codes, Floats, Indices, Json
 
 
@@ -89,12 +90,11 @@ class ClassMoments:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        loaded = cls(**{name: np.array(part, dtype=np.float64) for name, part in json.items()})
+        loaded = cls(**{name: numbers(json, name) for name in json})
         classes, columns = shape = loaded.means.shape
         if (
             (loaded.totals.shape, loaded.weights.shape) != ((classes,), shape)
             or loaded.scatter.shape not in (shape, (*shape, columns))
-            or not all(np.isfinite(part).all() for part in vars(loaded).values())
             or min(loaded.totals.min(), loaded.weights.min(), loaded.squares.min()) < 0
         ):
             raise InputError("the moments have a wrong shape or an impossible value")

@@ -10,6 +10,7 @@ from scipy.special import log_softmax
 
 from bayesift import _core
 from bayesift._errors import InputError, quoted, warn
+from bayesift._layout import Bins, Categories
 from bayesift._scorer import Explanation, Scorer
 from bayesift._table import Columns, borrow_table
 from bayesift._types import ColumnName, Floats, Indices, Json, Mask, TableLike
@@ -54,6 +55,12 @@ class NetworkStatistics:
     def with_columns(self, order: list[int]) -> Self:
         return type(self)(*(part.with_columns(order) for part in vars(self).values()))
 
+    def has_shape(self, classes: int, columns: int) -> bool:
+        has_nodes = len(self.structure.parents) == 1 + columns
+        return has_nodes and all(
+            part.has_shape(classes, columns) for part in (self.singles, self.families)
+        )
+
     def to_json(self) -> Json:
         return {name: part.to_json() for name, part in vars(self).items()}
 
@@ -61,9 +68,14 @@ class NetworkStatistics:
     def from_json(cls, json: Json) -> Self:
         structure = Structure.from_json(json["structure"])
         families = FamilyCounts.from_json(json["families"])
-        if set(structure.families().values()) != set(families.tables):
-            raise InputError("the tables of counts do not match the graph")
-        return cls(structure, ColumnStatistics.from_json(json["singles"]), families)
+        singles = ColumnStatistics.from_json(json["singles"])
+        if (
+            set(structure.families().values()) != set(families.tables)
+            or any(singles.counts[at].layout != one for at, one in families.layouts.items())
+            or any(structure.parents[at] != (CLASS,) for at in singles.gaussian_positions)
+        ):
+            raise InputError("the statistics do not match the graph")
+        return cls(structure, singles, families)
 
 
 class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):
@@ -206,6 +218,9 @@ class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):
         return NetworkStatistics(
             structure, singles, FamilyCounts.of(table, labels, layouts, families)
         )
+
+    def _could_accumulate(self, statistics: NetworkStatistics) -> bool:
+        return statistics.singles.has_only(Bins, Categories)
 
     def _derive(self, columns: Columns, classes: Classes, statistics: NetworkStatistics) -> Derived:
         structure, singles = statistics.structure, statistics.singles

@@ -12,9 +12,10 @@ from scipy.special import xlogy
 
 from bayesift import _core
 from bayesift._errors import InputError, TooLarge, quoted, suggestion
+from bayesift._json import list_of, typed
 from bayesift._layout import Discrete, encoder_of
 from bayesift._table import Columns
-from bayesift._types import ColumnName, Floats, Json, Mask
+from bayesift._types import ColumnName, Floats, Json, Mask, is_whole
 from bayesift.classifiers._family_counts import Family, FamilyCounts
 from bayesift.classifiers._labels import Labels
 
@@ -65,11 +66,12 @@ class Structure:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        parents = dict(enumerate(map(tuple, json["parents"]), start=CLASS))
-        if not all(parent in parents for one in parents.values() for parent in one):
-            raise InputError("a parent is not among the columns")
+        parents = dict(enumerate(map(tuple, list_of(json, "parents", list)), start=CLASS))
+        for one in parents.values():
+            if len(set(one)) < len(one) or not all(is_whole(at) and at in parents for at in one):
+                raise InputError("a parent is repeated, or is not among the columns")
         TopologicalSorter(parents).prepare()
-        return cls(str(json["label"]), parents)
+        return cls(typed(json, "label", str), parents)
 
 
 def check_structure(structure: object) -> None:

@@ -66,6 +66,9 @@ class CategoricalNB(Smoothed[ColumnStatistics]):
             counts = count(_find_ranges(columns, table, labels))
         return ColumnStatistics({at: column.trimmed() for at, column in enumerate(counts)}, None)
 
+    def _could_accumulate(self, statistics: ColumnStatistics) -> bool:
+        return statistics.moments is None and statistics.has_only(CodeRange)
+
     def _derive(self, columns: Columns, classes: Classes, statistics: ColumnStatistics) -> Derived:
         found = [len(column.counts) - FIRST_VALUE for column in statistics.counts.values()]
         sizes = np.maximum(found, self._least_sizes(len(columns)))

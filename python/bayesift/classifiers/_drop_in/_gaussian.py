@@ -48,6 +48,9 @@ class GaussianNB(DropIn[GaussianStatistics]):
     ) -> GaussianStatistics:
         return GaussianStatistics.of(table, labels)
 
+    def _could_accumulate(self, statistics: GaussianStatistics) -> bool:
+        return not (statistics.kept.is_full or statistics.has_squares)
+
     def _derive(
         self, columns: Columns, classes: Classes, statistics: GaussianStatistics
     ) -> Derived:

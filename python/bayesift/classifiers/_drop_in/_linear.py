@@ -58,9 +58,10 @@ class Linear(Smoothed[Sums]):
     ) -> Sums:
         return Sums.of(table, self._reading(), labels)
 
+    def _could_accumulate(self, statistics: Sums) -> bool:
+        return statistics.reading.is_count == self._reading().is_count
+
     def _derive(self, columns: Columns, classes: Classes, statistics: Sums) -> Derived:
-        if statistics.values.shape != (len(classes), len(columns)):
-            raise InputError("the sums do not match the classes and columns")
         log_prior = self._log_prior(classes, statistics.class_weights)
         line = self._line(statistics, self._alpha(len(columns)), log_prior)
         if not np.isfinite(line.weights).all():

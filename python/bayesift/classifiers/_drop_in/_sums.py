@@ -1,17 +1,18 @@
 """What the three linear models keep of their rows."""
 
 from dataclasses import dataclass
+from types import NoneType
 from typing import Self
 
 import numpy as np
 
 from bayesift import _core
 from bayesift._errors import InputError
+from bayesift._json import numbers, typed
 from bayesift._linear_scorer import Reading
 from bayesift._sparse import Matrix
 from bayesift._table import Columns
-from bayesift._types import Floats, Indices, Json
-from bayesift.classifiers._counts import counts_from_json
+from bayesift._types import Floats, Indices, Json, non_negative
 from bayesift.classifiers._labels import Labels
 from bayesift.estimation._class_moments import spread_classes
 
@@ -56,6 +57,10 @@ class Sums:
         missing = None if self.missing is None else self.missing[:, order]
         return type(self)(self.reading, self.class_weights, self.values[:, order], missing)
 
+    def has_shape(self, classes: int, columns: int) -> bool:
+        shapes = {part.shape for part in (self.values, self.missing) if part is not None}
+        return shapes == {(classes, columns)} and self.class_weights.shape == (classes,)
+
     def to_json(self) -> Json:
         return {
             **self.reading._asdict(),
@@ -66,9 +71,11 @@ class Sums:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
+        is_count = typed(json, "is_count", bool)
+        threshold = typed(json, "threshold", NoneType) if is_count else json["threshold"]
         return cls(
-            Reading(json["is_count"], json["threshold"]),
-            counts_from_json(json["class_weights"], dimensions=1),
-            counts_from_json(json["sums"], dimensions=2),
-            None if json["missing"] is None else counts_from_json(json["missing"], dimensions=2),
+            Reading(is_count, None if threshold is None else non_negative("threshold", threshold)),
+            numbers(json, "class_weights", are_counts=True),
+            numbers(json, "sums", are_counts=True),
+            None if json["missing"] is None else numbers(json, "missing", are_counts=True),
         )

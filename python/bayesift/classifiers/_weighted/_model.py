@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesift import _core
 from bayesift._errors import InputError, TooLarge, quoted, warn
-from bayesift._layout import states_in
+from bayesift._layout import Bins, Categories, finest, states_in
 from bayesift._scorer import Scorer, log_odds
 from bayesift._table import Columns
 from bayesift._terms import Interaction, Lookup
@@ -44,16 +44,32 @@ class WeightedStatistics:
     def with_columns(self, order: list[int]) -> Self:
         return type(self)(*(part.with_columns(order) for part in vars(self).values()))
 
+    def has_shape(self, classes: int, columns: int) -> bool:
+        has_offsets = self.weighting.offsets.shape == (classes,)
+        return has_offsets and all(
+            part.has_shape(classes, columns) for part in (self.singles, self.pairs)
+        )
+
     def to_json(self) -> Json:
         return {name: part.to_json() for name, part in vars(self).items()}
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        return cls(
-            Weighting.from_json(json["weighting"]),
+        weighting = Weighting.from_json(json["weighting"])
+        singles, pairs = (
             ColumnStatistics.from_json(json["singles"]),
             FamilyCounts.from_json(json["pairs"]),
         )
+        if (weighting.pairs(), weighting.pair_layouts()) != (list(pairs.tables), pairs.layouts):
+            raise InputError("the counts of pairs do not match the weighted tables")
+        for table in weighting.tables:
+            for position, axis in zip(table.positions, table.layouts, strict=True):
+                whole = singles.counts[position].layout
+                if not isinstance(whole, Categories) and not (
+                    isinstance(axis, Bins) and finest([whole, axis]) == whole
+                ):
+                    raise InputError("a weighted table's bins are not among those of its column")
+        return cls(weighting, singles, pairs)
 
 
 class WeightedBayes(LogOddsClassifier[WeightedStatistics]):
@@ -128,6 +144,9 @@ class WeightedBayes(LogOddsClassifier[WeightedStatistics]):
             ColumnStatistics.of(table, labels, dict(sorted(layouts.items())), len(columns)),
             FamilyCounts.of(table, labels, weighting.pair_layouts(), weighting.pairs()),
         )
+
+    def _could_accumulate(self, statistics: WeightedStatistics) -> bool:
+        return statistics.singles.moments is None and statistics.singles.has_only(Bins, Categories)
 
     def _derive(
         self, columns: Columns, classes: Classes, statistics: WeightedStatistics

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from types import NoneType
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from bayesift import _core
 from bayesift._errors import InputError, warn
+from bayesift._json import list_of, numbers
 from bayesift._layout import Categories, Discrete, finest, layout_from_json, layout_to_json
-from bayesift._types import Floats, Indices, Json
+from bayesift._types import Floats, Indices, Json, non_negative
 from bayesift.classifiers._family_counts import Family
 from bayesift.classifiers._labels import Labels
 from bayesift.classifiers._weighted._search import Search
@@ -35,10 +37,11 @@ class WeightedTable(NamedTuple):
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        layouts = tuple(axis and layout_from_json(axis) for axis in json["axes"])
-        if not 0 <= json["weight"] < np.inf or len(layouts) != len(json["columns"]):
-            raise InputError("a table needs an axis for each column and a weight of 0 or more")
-        return cls(tuple(json["columns"]), layouts, float(json["weight"]))
+        positions, axes = list_of(json, "columns", int), list_of(json, "axes", dict, NoneType)
+        layouts = tuple(None if axis is None else layout_from_json(axis) for axis in axes)
+        if len(layouts) != len(positions):
+            raise InputError("a table needs an axis for each of its columns")
+        return cls(tuple(positions), layouts, non_negative("a table's weight", json["weight"]))
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,8 @@ class Weighting:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        tables = tuple(map(WeightedTable.from_json, json["tables"]))
-        return cls(tables, np.array(json["offsets"], dtype=np.float64))
+        tables = tuple(map(WeightedTable.from_json, list_of(json, "tables", dict)))
+        return cls(tables, numbers(json, "offsets"))
 
 
 def learn_weighting(
