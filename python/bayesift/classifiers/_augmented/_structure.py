@@ -115,8 +115,9 @@ def given_structure(
     except CycleError as error:
         cycle = " -> ".join(quoted(structure.name(node, columns)) for node in error.args[1])
         raise InputError(f"structure has a cycle: {cycle}") from None
+    have_children = {parent for one in ordered.values() for parent in one}
     for column in set(range(len(columns))) - set(discrete):
-        if ordered[column] != (CLASS,) or any(column in one for one in ordered.values()):
+        if ordered[column] != (CLASS,) or column in have_children:
             raise InputError(
                 f"the Gaussian column {quoted(columns.names[column])} can have one edge, from the "
                 "class; bin it, or learn a BayesianNetwork with continuous nodes"

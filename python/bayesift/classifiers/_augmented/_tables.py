@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -102,13 +103,19 @@ class Tables:
         spread[np.ix_(*masks)] = terms
         return log_odds(spread)
 
+    @cached_property
+    def _gaussians(self) -> dict[int, tuple[Floats, Floats]]:
+        """Each Gaussian column's means and variances by class."""
+        assert self.singles.moments is not None
+        fitted = ColumnGaussians.fit(self.singles.moments)
+        by_column = zip(fitted.means.T, fitted.variances.T, strict=True)
+        return dict(zip(self.singles.gaussian_positions, by_column, strict=True))
+
     def _node(self, node: int) -> Node:
         name = self.structure.name(node, self.columns)
         parents = [self.structure.name(at, self.columns) for at in self.structure.parents[node]]
-        if node not in self.levels and self.singles.moments:
-            fitted = ColumnGaussians.fit(self.singles.moments)
-            at = self.singles.gaussian_positions.index(node)
-            means, variances = fitted.means[:, at], fitted.variances[:, at]
+        if node not in self.levels:
+            means, variances = self._gaussians[node]
             return GaussianNode(name, parents, intercept=means, variance=variances)
         table = self.levels[node][1]
         table = table if CLASS in self.structure.parents[node] else table[0]

@@ -66,8 +66,9 @@ class Weighting:
         return replace(self, offsets=spread_classes(self.offsets, positions, count))
 
     def with_columns(self, order: list[int]) -> Self:
+        moved = {old: new for new, old in enumerate(order)}
         tables = (
-            table._replace(positions=tuple(map(order.index, table.positions)))
+            table._replace(positions=tuple(moved[at] for at in table.positions))
             for table in self.tables
         )
         return replace(self, tables=tuple(tables))
