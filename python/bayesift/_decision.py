@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesift._errors import InputError
+from bayesift._limits import check_result_size
 from bayesift._types import as_floats
 
 
@@ -24,6 +25,7 @@ def decide(proba: ArrayLike, loss: ArrayLike) -> Any:
             f"{probabilities.shape}; it needs a column for each class"
         )
     rows = np.atleast_2d(probabilities)
+    check_result_size(len(rows), len(losses))
     is_valid = (rows >= 0).all(axis=1) & (np.abs(rows.sum(axis=1) - 1) < 1e-3)
     if not is_valid.all():
         row = is_valid.argmin()

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from bayesift import _core
+from bayesift._limits import check_result_size
 from bayesift._scorer import Explanation, log_odds
 from bayesift._sparse import Matrix
 from bayesift._table import Columns
@@ -50,6 +51,7 @@ class LinearScorer:
         return LinearScorer(self.columns, self.classes, self.reading, baseline, weights, missing)
 
     def score(self, matrix: Matrix, output: "_core._Output") -> Floats:
+        check_result_size(matrix.rows, self.classes)
         return self.native.score(matrix.native, output)
 
     def classify(self, matrix: Matrix) -> Codes:
@@ -57,8 +59,12 @@ class LinearScorer:
 
     def explain(self, matrix: Matrix) -> Explanation:
         """For sparse input the contributions are a sparse array, with its stored cells."""
-        terms, width, stored = self.native.explain(matrix.native), len(self.baseline), matrix.sparse
-        cells = matrix.rows, len(self.columns)
+        width, stored, cells = len(self.baseline), matrix.sparse, (matrix.rows, len(self.columns))
+        if stored is None:
+            check_result_size(matrix.rows, len(self.columns) * width)
+        else:
+            check_result_size(stored.nnz, width)
+        terms = self.native.explain(matrix.native)
         shape = cells if self.classes == 2 else (*cells, width)
         if stored is None:
             contributions = terms.reshape(shape)

@@ -8,6 +8,7 @@ from bayesift import _core
 from bayesift._errors import quoted
 from bayesift._json import list_of, numbers, typed
 from bayesift._layout import encoder_of
+from bayesift._limits import check_result_size
 from bayesift._table import Columns
 from bayesift._terms import Curves, Interaction, Joint, Lookup
 from bayesift._types import Codes, ColumnName, Floats, Json
@@ -73,6 +74,7 @@ class Scorer:
         return cls(columns, len(log_prior), baseline, {}, dict(enumerate(by_column)), joint)
 
     def score(self, table: _core.Table, output: "_core._Output") -> Floats:
+        check_result_size(table.rows, self.classes)
         return self.native.score(table, output)
 
     def classify(self, table: _core.Table) -> Codes:
@@ -80,9 +82,10 @@ class Scorer:
 
     def scores(self, table: _core.Table) -> Floats:
         """Log-odds for two classes; otherwise each class's joint log-likelihood."""
-        return self.per_row(self.native.score(table, "sums"))
+        return self.per_row(self.score(table, "sums"))
 
     def explain(self, table: _core.Table) -> Explanation:
+        check_result_size(table.rows, len(self.columns) * len(self.baseline))
         baseline = self.per_row(self.baseline.copy())
         contributions = self.per_row(self.native.explain(table))
         return Explanation(baseline[()], contributions, tuple(self.columns.names))

@@ -11,9 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesift import _core
-from bayesift._errors import InputError, listing, quoted, suggestion
+from bayesift._errors import InputError, TooLarge, listing, quoted, suggestion
 from bayesift._json import list_of, typed
 from bayesift._types import ColumnName, Json, TableLike, is_whole
+
+# Of a dense table. A sparse matrix keeps nothing for each column.
+MAX_COLUMNS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -96,11 +99,13 @@ class Columns:
 def borrow_table(X: TableLike, *, allow_empty: bool = False) -> tuple[Columns, _core.Table]:
     """Every column of `X`. Numbers and Arrow strings are not copied."""
     if (frame := _as_frame(X)) is not None:
+        _check_width(len(frame.names))
         check_distinct(frame.names)
         columns = Columns(tuple(frame.names), are_named=True)
         table = frame.borrow(range(len(columns)))
     else:
         matrix = as_matrix(X)
+        _check_width(matrix.shape[1])
         columns = Columns(range(matrix.shape[1]), are_named=False)
         if matrix.dtype.kind in "biuf":
             table = _core.Table.from_matrix(_readable(matrix, "X"))
@@ -110,6 +115,14 @@ def borrow_table(X: TableLike, *, allow_empty: bool = False) -> tuple[Columns, _
     if not allow_empty:
         check_not_empty(table.rows, len(columns))
     return columns, table
+
+
+def _check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise TooLarge(
+            f"X has {columns:,} columns, over the limit of {MAX_COLUMNS:,} for a dense table; "
+            "check that its rows are the samples"
+        )
 
 
 def column_names(X: TableLike) -> Sequence[ColumnName]:

@@ -30,14 +30,21 @@ def is_real(value: object) -> TypeGuard[float]:
     return isinstance(value, Real)
 
 
+def _is_finite(value: object) -> TypeGuard[float]:
+    try:
+        return is_real(value) and math.isfinite(value)
+    except OverflowError:
+        return False
+
+
 def non_negative(name: str, value: object) -> float:
-    if not (is_real(value) and 0 <= value < math.inf):
+    if not (_is_finite(value) and value >= 0):
         raise InputError(f"{name} must be a number of at least 0, not {quoted(value)}")
     return float(value)
 
 
 def positive(name: str, value: object) -> float:
-    if not (is_real(value) and 0 < value < math.inf):
+    if not (_is_finite(value) and value > 0):
         raise InputError(f"{name} must be a positive number, not {quoted(value)}")
     return float(value)
 
@@ -45,5 +52,5 @@ def positive(name: str, value: object) -> float:
 def as_floats(name: str, values: object) -> Floats:
     try:
         return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
+    except (OverflowError, TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers: {error}") from None

@@ -7,6 +7,9 @@ import numpy as np
 from bayesift._errors import InputError
 from bayesift._types import Floats, Indices, as_floats
 
+# Leaves room in a float64 for sums of weights times squares.
+MAX_WEIGHT = 1e280
+
 
 def check_weights(weights: Any, rows: int, name: str) -> Floats | None:
     if weights is None:
@@ -16,11 +19,13 @@ def check_weights(weights: Any, rows: int, name: str) -> Floats | None:
         checked = np.full(rows, checked)
     if checked.shape != (rows,):
         raise InputError(f"{name} has shape {checked.shape}, but there are {rows} rows")
-    if rows and not (checked.min() >= 0 and checked.max() < 1e280):
-        row = np.argmin((checked >= 0) & (checked < 1e280))
-        raise InputError(
-            f"{name} is {checked[row]} in row {row}; weights must be finite and not negative"
+    if rows and not (checked.min() >= 0 and checked.max() < MAX_WEIGHT):
+        row = np.argmin((checked >= 0) & (checked < MAX_WEIGHT))
+        is_large = MAX_WEIGHT <= checked[row] < np.inf
+        rule = (
+            f"below {MAX_WEIGHT:g}, so scale them down" if is_large else "finite and not negative"
         )
+        raise InputError(f"{name} is {checked[row]} in row {row}; weights must be {rule}")
     return np.require(checked, requirements=["C", "A"])
 
 

@@ -9,6 +9,7 @@ from bayesift import _core
 from bayesift._errors import InputError
 from bayesift._json import list_of
 from bayesift._layout import Bins, Categories, Discrete, encoder_of
+from bayesift._limits import check_model_size
 from bayesift._table import Columns
 from bayesift._types import Floats, Indices, Json
 from bayesift.classifiers._counts import Counts, different_layouts
@@ -26,14 +27,16 @@ class ColumnStatistics:
 
     @classmethod
     def of(
-        cls, table: _core.Table, labels: Labels, layouts: Mapping[int, Discrete], width: int
+        cls, columns: Columns, table: _core.Table, labels: Labels, layouts: Mapping[int, Discrete]
     ) -> Self:
         encoders = [encoder_of(layout) for layout in layouts.values()]
         tables = _core.count(table.select(list(layouts)), encoders, labels.native)
         counts = dict(zip(layouts, map(Counts, layouts.values(), tables), strict=True))
-        if not (rest := [position for position in range(width) if position not in layouts]):
+        if not (rest := [position for position in range(len(columns)) if position not in layouts]):
             return cls(counts, None)
-        return cls(counts, ClassMoments.of(table.select(rest), labels.native, is_full=False))
+        names = [columns.names[position] for position in rest]
+        moments = ClassMoments.of(table.select(rest), labels.native, is_full=False, names=names)
+        return cls(counts, moments)
 
     @property
     def width(self) -> int:
@@ -77,6 +80,8 @@ class ColumnStatistics:
         )
 
     def with_classes(self, positions: Indices, count: int) -> Self:
+        states = sum(len(column.counts) for column in self.counts.values())
+        check_model_size("the tables of counts", states * count)
         counts = {at: column.with_classes(positions, count) for at, column in self.counts.items()}
         return type(self)(counts, self.moments and self.moments.with_classes(positions, count))
 

@@ -8,7 +8,7 @@ from typing import Self, cast
 import numpy as np
 
 from bayesift._core import FIRST_VALUE, MISSING
-from bayesift._errors import InputError, quoted
+from bayesift._errors import InputError, TooLarge, quoted
 from bayesift._json import numbers
 from bayesift._layout import (
     Categories,
@@ -21,6 +21,7 @@ from bayesift._layout import (
 from bayesift._types import ColumnName, Floats, Indices, Json
 from bayesift.estimation._class_moments import spread_classes
 
+MAX_CATEGORIES = 5_000_000
 # alpha = 0 is taken as the limit of ever smaller alphas. A class that never saw a value gets
 # probability 0, and where that rules out every class, those with the fewest such values remain.
 LOG_OF_ZERO_ALPHA = -1e5
@@ -36,6 +37,8 @@ class Counts:
         ours, theirs = self.layout, other.layout
         if isinstance(ours, Categories) and isinstance(theirs, Categories):
             layout = Categories.sorted(ours.names + theirs.names)
+            if len(layout.names) > MAX_CATEGORIES:
+                raise too_many_categories(column)
             counts = np.zeros((encoder_of(layout).states, self.counts.shape[1]))
             for part, names in ((self, ours.names), (other, theirs.names)):
                 counts[:FIRST_VALUE] += part.counts[:FIRST_VALUE]
@@ -107,4 +110,11 @@ def different_layouts(column: ColumnName) -> InputError:
     return InputError(
         f"cannot merge: the models differ in the kind or bins of column {quoted(column)}; "
         "fit the second with features=first.features_"
+    )
+
+
+def too_many_categories(column: ColumnName) -> TooLarge:
+    return TooLarge(
+        f"column {quoted(column)} has more than {MAX_CATEGORIES:,} categories; "
+        "bin it, or leave it out if it is an id"
     )

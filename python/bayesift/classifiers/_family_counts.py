@@ -1,5 +1,6 @@
 """Counts of the states of several columns together, by class."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
@@ -17,6 +18,7 @@ from bayesift._layout import (
     layout_to_json,
     states_in,
 )
+from bayesift._limits import check_model_size
 from bayesift._types import Floats, Indices, Json
 from bayesift.classifiers._counts import counts_from_json
 from bayesift.classifiers._labels import Labels
@@ -62,6 +64,8 @@ class FamilyCounts:
         return regrouped(self.tables[family], [self.layouts[at] for at in family], layouts)
 
     def with_classes(self, positions: Indices, count: int) -> Self:
+        states = sum(counts[..., 0].size for counts in self.tables.values())
+        check_model_size("the tables of counts", states * count)
         tables = {
             family: spread_classes(counts.T, positions, count).T
             for family, counts in self.tables.items()
@@ -103,6 +107,8 @@ class FamilyCounts:
 
 def regrouped(counts: Floats, old: Sequence[Discrete], new: Sequence[Discrete]) -> Floats:
     """Counts whose leading axes have the `old` layouts, moved to or pooled in the `new` ones."""
+    cells = math.prod(encoder_of(layout).states for layout in new)
+    check_model_size("a table of counts", cells * math.prod(counts.shape[len(new) :]))
     for axis, (before, after) in enumerate(zip(old, new, strict=True)):
         if before is not after:
             rows = counts.swapaxes(0, axis)

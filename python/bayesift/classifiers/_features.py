@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 from bayesift import _core
-from bayesift._errors import InputError, TooLarge, listing, quoted, suggestion
+from bayesift._errors import InputError, listing, quoted, suggestion
 from bayesift._layout import Bins, Categories, Discrete, bins_up_to
 from bayesift._table import Columns
 from bayesift._types import is_whole
+from bayesift.classifiers._counts import MAX_CATEGORIES, too_many_categories
 from bayesift.classifiers._labels import Labels
 
-MAX_CATEGORIES = 5_000_000
 MAX_BINS = 10_000
 
 KINDS = ("categorical", "binned", "gaussian")
@@ -86,8 +86,5 @@ def fixed_layouts(
         if names is not None:
             layouts[position] = Categories.sorted(names)
         elif limit == MAX_CATEGORIES:
-            raise TooLarge(
-                f"column {quoted(columns.names[position])} has more than {limit:,} categories; "
-                "bin it, or leave it out if it is an id"
-            )
+            raise too_many_categories(columns.names[position])
     return layouts

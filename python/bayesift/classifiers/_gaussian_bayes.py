@@ -122,7 +122,9 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
         earlier: GaussianStatistics | None,
     ) -> GaussianStatistics:
         is_full, has_squares = self._needs()
-        statistics = GaussianStatistics.of(table, labels, is_full=is_full, has_squares=has_squares)
+        statistics = GaussianStatistics.of(
+            columns, table, labels, is_full=is_full, has_squares=has_squares
+        )
         if (is_empty := statistics.kept.totals == 0).any():
             has_rows = np.bincount(labels.codes, labels.weights, len(is_empty)) > 0
             if lost := labels.classes[is_empty & has_rows].tolist():

@@ -27,11 +27,19 @@ class GaussianStatistics:
 
     @classmethod
     def of(
-        cls, table: _core.Table, labels: Labels, *, is_full: bool = False, has_squares: bool = False
+        cls,
+        columns: Columns,
+        table: _core.Table,
+        labels: Labels,
+        *,
+        is_full: bool = False,
+        has_squares: bool = False,
     ) -> Self:
-        moments = ClassMoments.of(table, labels.native, is_full=is_full)
+        moments = ClassMoments.of(table, labels.native, is_full=is_full, names=columns.names)
         if has_squares:
-            moments = ClassMoments.of(table, labels.native, is_full=True, centres=moments.means)
+            moments = ClassMoments.of(
+                table, labels.native, is_full=True, centres=moments.means, names=columns.names
+            )
         return cls(moments, has_squares)
 
     @property

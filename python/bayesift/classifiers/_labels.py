@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import DataConversionWarning
 
 from bayesift import _core
-from bayesift._errors import InputError, listing, quoted
+from bayesift._errors import InputError, TooLarge, listing, quoted
 from bayesift._json import typed
 from bayesift._layout import Categories, encoder_of
 from bayesift._table import as_array, borrow_column, is_instance, is_sparse
@@ -91,7 +91,13 @@ def unite_classes(first: Classes, second: Classes) -> Classes:
     _check_names([*first.tolist(), *second.tolist()])
     if set(second.tolist()) <= set(first.tolist()):
         return first
-    return np.union1d(first, second)
+    united = np.union1d(first, second)
+    if len(united) > MAX_CLASSES:
+        raise TooLarge(
+            f"the batches have {len(united):,} classes in all, over the limit of {MAX_CLASSES:,}; "
+            "group the rare ones"
+        )
+    return united
 
 
 def class_probabilities(

@@ -103,7 +103,7 @@ class NaiveBayes(LogOddsClassifier[ColumnStatistics]):
     ) -> ColumnStatistics:
         kinds = earlier.kinds() if earlier else _features.stated_kinds(self.features, columns)
         layouts = _features.learn_layouts(kinds, columns, table, labels, self.bins)
-        return ColumnStatistics.of(table, labels, layouts, len(columns))
+        return ColumnStatistics.of(columns, table, labels, layouts)
 
     def _could_accumulate(self, statistics: ColumnStatistics) -> bool:
         return statistics.has_only(Bins, Categories)

@@ -1,14 +1,17 @@
 """Weight, mean and centred scatter for each of several classes: the Gaussian's statistics."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from bayesift import _core
-from bayesift._errors import InputError, warn
+from bayesift._errors import InputError, listing, warn
 from bayesift._json import numbers
-from bayesift._types import Codes, Floats, Indices, Json
+from bayesift._limits import check_model_size
+from bayesift._types import Codes, ColumnName, Floats, Indices, Json
 
 
 @dataclass(frozen=True)
@@ -29,20 +32,25 @@ class ClassMoments:
         *,
         is_full: bool,
         centres: Floats | None = None,
+        names: Sequence[ColumnName] = (),
     ) -> Self:
-        """Given `centres`, the squared distances from them follow as further columns."""
+        """Given `centres`, the squared distances from them follow as further columns.
+
+        The `names` of the table's columns are for messages.
+        """
         flat_centres = None if centres is None else centres.ravel()
         (totals, *rest), left_out = _core.moments(table, labels, is_full, flat_centres)
         weights, means, scatter = (values.reshape(len(totals), -1) for values in rest)
+        shape = (*means.shape, -1) if is_full else means.shape
+        moments = cls(totals, weights, means, scatter.reshape(shape))
         if not np.isfinite(scatter).all():
-            raise InputError("some values are too large to square in float64; rescale them")
+            raise _overflow(moments, names)
         if left_out and centres is None:
             warn(
                 f"left out {left_out:,} of {table.rows:,} rows for a missing cell, "
                 "because a full covariance needs complete rows"
             )
-        shape = (*means.shape, -1) if is_full else means.shape
-        return cls(totals, weights, means, scatter.reshape(shape))
+        return moments
 
     @property
     def is_full(self) -> bool:
@@ -101,6 +109,14 @@ class ClassMoments:
         return loaded
 
 
+def _overflow(moments: ClassMoments, names: Sequence[ColumnName]) -> InputError:
+    # Squared distances follow the columns in the same order.
+    positions = np.flatnonzero(~np.isfinite(moments.squares).all(axis=0)).tolist()
+    large = dict.fromkeys(names[at % len(names)] for at in positions) if names else {}
+    place = f"values of column {listing(large)}" if large else "some values"
+    return InputError(f"{place} are too large to square in float64; rescale them")
+
+
 def ratio(numerator: Floats, denominator: Floats) -> Floats:
     """The quotient, or 0 where the denominator is 0."""
     return np.asarray(numerator / np.where(denominator > 0, denominator, np.inf))
@@ -108,6 +124,7 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
 
 def spread_classes(values: Floats, positions: Indices, count: int) -> Floats:
     """Moves the first axis's entries to `positions` among `count`, with zeros between."""
+    check_model_size("the statistics", count * math.prod(values.shape[1:]))
     spread = np.zeros((count, *values.shape[1:]))
     spread[positions] = values
     return spread

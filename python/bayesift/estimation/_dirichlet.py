@@ -77,7 +77,7 @@ class Dirichlet(Prior):
         raise InputError("with no alpha above 1 there is no single mode; use the mean")
 
     def sample(self, n: int, seed: Seed = None) -> Floats:
-        return generator(n, seed).dirichlet(self._alpha, n)
+        return generator(n, len(self._alpha), seed).dirichlet(self._alpha, n)
 
     def _interval(self, tail: float) -> tuple[Floats, Floats]:
         others = self._alpha.sum() - self._alpha

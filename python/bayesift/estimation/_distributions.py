@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
 from bayesift._errors import InputError, quoted
+from bayesift._limits import check_result_size
 from bayesift._scorer import Scorer
 from bayesift._types import Floats, TableLike, is_whole, non_negative, positive
 from bayesift.estimation._densities import density_scorer
@@ -53,10 +54,10 @@ class Elliptical(Distribution):
     def logpdf(self, X: TableLike) -> Any:
         """The log density of each sample. A missing cell is integrated out."""
         table, shape = self._space.borrow(X)
-        return self._scorer.native.score(table, "sums").reshape(shape)[()]
+        return self._scorer.score(table, "sums").reshape(shape)[()]
 
     def sample(self, n: int, seed: Seed = None) -> Floats:
-        random = generator(n, seed)
+        random = generator(n, len(self._space), seed)
         offsets = random.standard_normal((n, len(self._space))) @ self._factor.T
         if self._dof < math.inf:
             offsets /= np.sqrt(random.chisquare(self._dof, (n, 1)) / self._dof)
@@ -140,11 +141,11 @@ class GaussianMixture(Distribution):
     def logpdf(self, X: TableLike) -> Any:
         table, shape = self._space.borrow(X)
         total = np.full(table.rows, -np.inf)
-        for part in chunks(len(self._means), max(table.rows, 1024)):
+        for part in chunks(len(self._means), max(table.rows, len(self._space) ** 2, 1024)):
             scorer = density_scorer(
                 self._space.columns, self._means[part], self._factors[part], math.inf
             )
-            total = np.logaddexp(total, logsumexp(scorer.native.score(table, "sums"), axis=1))
+            total = np.logaddexp(total, logsumexp(scorer.score(table, "sums"), axis=1))
         return (total - math.log(len(self._means))).reshape(shape)[()]
 
 
@@ -154,10 +155,17 @@ def chunks(count: int, cells_each: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
-def generator(n: int, seed: Seed) -> np.random.Generator:
+def generator(n: int, cells_each: int, seed: Seed) -> np.random.Generator:
+    """The source of `n` draws, if there can be that many."""
     if not (is_whole(n) and n >= 0):
         raise InputError(f"the number of draws must be a whole number, not {quoted(n)}")
-    return np.random.default_rng(seed)
+    check_result_size(n, cells_each)
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"seed must be a whole number of at least 0, a Generator or None, not {quoted(seed)}"
+        ) from None
 
 
 def describe(value: object, *names: str) -> str:

@@ -106,7 +106,8 @@ class GridPrior(Prior):
         return np.asarray(_shown(self._draw(n, seed).T))
 
     def _draw(self, n: int, seed: Seed) -> Floats:
-        return self._points[:, generator(n, seed).choice(self._mass.size, n, p=self._mass.ravel())]
+        random = generator(n, len(self._axes), seed)
+        return self._points[:, random.choice(self._mass.size, n, p=self._mass.ravel())]
 
     def _interval(self, tail: float) -> tuple[Any, Any]:
         bounds = []

@@ -28,7 +28,7 @@ class Moments:
     def of(cls, X: TableLike, weights: ArrayLike | None = None) -> Self:
         """In one pass. Weights are frequencies; a row with a missing cell is left out."""
         space, table = Space.of_samples(X)
-        moments = summarise(table, weights)
+        moments = summarise(space, table, weights)
         if moments.totals[0] == 0:
             raise InputError("no sample is left: each has weight zero or a missing cell")
         return cls(space, moments)
@@ -71,7 +71,7 @@ class Moments:
         return f"<Moments count={self.count:g} mean={self.mean}>"
 
 
-def summarise(table: _core.Table, weights: ArrayLike | None) -> ClassMoments:
+def summarise(space: Space, table: _core.Table, weights: ArrayLike | None) -> ClassMoments:
     checked = check_weights(weights, table.rows, "weights")
     labels = None if checked is None else (np.zeros(table.rows, np.uint32), 1, checked)
-    return ClassMoments.of(table, labels, is_full=True)
+    return ClassMoments.of(table, labels, is_full=True, names=space.columns.names)

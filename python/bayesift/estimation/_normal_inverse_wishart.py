@@ -113,7 +113,8 @@ class NormalInverseWishart(Prior):
 
     def _draw(self, n: int, seed: Seed) -> tuple[Floats, Floats]:
         """Means, and the Cholesky factors of their covariances."""
-        random, size = generator(n, seed), len(self._space)
+        size = len(self._space)
+        random = generator(n, size * size, seed)
         # Bartlett's decomposition, with the axes reversed: for this lower triangular B, B'B is a
         # standard Wishart, so that L B^-1 is the Cholesky factor of an inverse Wishart.
         bartlett = np.tril(random.standard_normal((n, size, size)), -1)

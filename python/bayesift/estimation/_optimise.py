@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
-from bayesift._errors import InputError, quoted
+from bayesift._errors import InputError, TooLarge, quoted
 from bayesift._table import as_array
 from bayesift._types import Floats, as_floats
 
 ROUNDS = 20
+# Both searches keep square matrices of the parameters.
+MAX_PARAMETERS = 5_000
 
 
 def maximize_likelihood(
@@ -27,6 +29,11 @@ def maximize_likelihood(
     allowed, either function may return -inf or NaN; the peak may lie on that border.
     """
     first = as_floats("start", start)
+    if first.size > MAX_PARAMETERS:
+        raise TooLarge(
+            f"start has {first.size:,} parameters, over the limit of {MAX_PARAMETERS:,}; "
+            "use an optimiser that takes gradients"
+        )
     samples = np.asarray(x) if isinstance(x, list) and np.isscalar(next(iter(x), 0)) else x
 
     def loss(flat: Floats) -> float:

@@ -67,7 +67,8 @@ class Prior(ABC):
 def observe(space: Space, X: TableLike, weights: ArrayLike | None) -> tuple[Space, ClassMoments]:
     """The moments of samples (or of `Moments`), and the space with any names that they bring."""
     if not isinstance(X, Moments):
-        return space.named_after(X), summarise(space.borrow(X)[0], weights)
+        table, named = space.borrow(X)[0], space.named_after(X)
+        return named, summarise(named, table, weights)
     if weights is not None:
         raise InputError("Moments have been weighted already; pass weights to Moments.of")
     moments = X._in(space)

@@ -9,6 +9,7 @@ from scipy.linalg.lapack import dpotrf
 
 from bayesift import _core
 from bayesift._errors import InputError, quoted
+from bayesift._limits import check_model_size
 from bayesift._table import (
     Columns,
     are_default,
@@ -90,6 +91,7 @@ class Space:
 
     def read_matrix(self, name: str, value: ArrayLike) -> Floats:
         """A symmetric positive definite matrix; a number stands for that times the identity."""
+        check_model_size(f"{name} in {len(self):,} dimensions", len(self) ** 2)
         matrix = as_floats(name, value)
         if self.columns.are_named and is_frame(value) and len(matrix) == len(matrix.T):
             matrix = matrix[self._cells_in(value)]

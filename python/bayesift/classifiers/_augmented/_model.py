@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 
 from bayesift import _core
-from bayesift._errors import InputError, quoted, warn
+from bayesift._errors import InputError, TooLarge, quoted, warn
 from bayesift._layout import Bins, Categories
 from bayesift._scorer import Explanation, Scorer
 from bayesift._table import Columns, borrow_table
@@ -231,6 +231,12 @@ class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):
         naive, attributes, caveat = self._naive()._derive(columns, classes, singles)
         assert isinstance(naive, Scorer)
         prior, used = np.exp(attributes["class_log_prior_"]), self._used(singles)
+        for position in statistics.families.layouts:
+            if (states := used[position].sum()) > _core.NO_CODE:
+                raise TooLarge(
+                    f"column {quoted(columns.names[position])} has {states:,} values, over the "
+                    f"limit of {_core.NO_CODE:,} for a linked column; remove its edges"
+                )
         tables = Tables.of(
             columns, classes, structure, singles, statistics.families, used, prior, self.alpha
         )

@@ -58,11 +58,11 @@ class CategoricalNB(Smoothed[ColumnStatistics]):
     ) -> ColumnStatistics:
         def count(ranges: list[CodeRange]) -> list[Counts]:
             layouts = dict(enumerate(ranges))
-            return list(ColumnStatistics.of(table, labels, layouts, len(columns)).counts.values())
+            return list(ColumnStatistics.of(columns, table, labels, layouts).counts.values())
 
         usual = min(USUAL_CODES, MAX_CELLS // (len(columns) * len(labels.classes)))
-        counts = count([CodeRange(usual)] * len(columns))
-        if any(column.counts[UNSEEN].any() for column in counts):
+        counts = count([CodeRange(usual)] * len(columns)) if usual else []
+        if not usual or any(column.counts[UNSEEN].any() for column in counts):
             counts = count(_find_ranges(columns, table, labels))
         return ColumnStatistics({at: column.trimmed() for at, column in enumerate(counts)}, None)
 
@@ -133,10 +133,15 @@ def _find_ranges(columns: Columns, table: _core.Table, labels: Labels) -> list[C
 
 
 def _check_size(columns: Columns, sizes: list[int], classes: int) -> None:
-    if (cells := sum(sizes) * classes) > MAX_CELLS:
-        largest = max(sizes)
-        raise CodeTooLarge(
-            f"column {quoted(columns.names[sizes.index(largest)])} has the code {largest - 1:,}; "
-            f"tables from 0 up to it would take {cells / 2**27:,.1f} GiB, so use "
-            "NaiveBayes(features='categorical'), for which a code is only a name"
+    if (cells := sum(sizes) * classes) <= MAX_CELLS:
+        return
+    if (largest := max(sizes)) <= USUAL_CODES:
+        raise TooLarge(
+            f"the tables of {len(columns):,} columns and {classes:,} classes would have "
+            f"{cells:,} cells, over the limit of {MAX_CELLS:,}; use fewer of either"
         )
+    raise CodeTooLarge(
+        f"column {quoted(columns.names[sizes.index(largest)])} has the code {largest - 1:,}; "
+        f"tables from 0 up to it would take {cells / 2**27:,.1f} GiB, so use "
+        "NaiveBayes(features='categorical'), for which a code is only a name"
+    )

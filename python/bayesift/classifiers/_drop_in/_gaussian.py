@@ -46,7 +46,7 @@ class GaussianNB(DropIn[GaussianStatistics]):
         labels: Labels,
         earlier: GaussianStatistics | None,
     ) -> GaussianStatistics:
-        return GaussianStatistics.of(table, labels)
+        return GaussianStatistics.of(columns, table, labels)
 
     def _could_accumulate(self, statistics: GaussianStatistics) -> bool:
         return not (statistics.kept.is_full or statistics.has_squares)

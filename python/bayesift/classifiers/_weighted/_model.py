@@ -141,7 +141,7 @@ class WeightedBayes(LogOddsClassifier[WeightedStatistics]):
             weighting, layouts = learn_weighting(table, labels, layouts, len(columns))
         return WeightedStatistics(
             weighting,
-            ColumnStatistics.of(table, labels, dict(sorted(layouts.items())), len(columns)),
+            ColumnStatistics.of(columns, table, labels, dict(sorted(layouts.items()))),
             FamilyCounts.of(table, labels, weighting.pair_layouts(), weighting.pairs()),
         )
 
