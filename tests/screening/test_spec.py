@@ -104,6 +104,7 @@ def test_expressions_see_numbers_truths_and_text(accounts):
     ("feature", "message"),
     [
         ({"expr": "ratio - AVG(ratio)"}, "from that row alone"),
+        ({"expr": "1 + 1"}, "it names no column"),
         ({"expr": "MAX(ratio)"}, "from that row alone"),
         ({"expr": "LAG(ratio) OVER (ORDER BY ratio)"}, "from that row alone"),
         ({"expr": "ratio + (SELECT 1)"}, "subquery"),

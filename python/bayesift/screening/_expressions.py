@@ -1,7 +1,7 @@
 """The SQL expressions of derived features."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -10,13 +10,24 @@ import polars as pl
 from bayesift._errors import InputError, quoted
 from bayesift.screening._sources import first_line
 
+# The time that polars takes to parse a chain of operators grows with the cube of its length.
+MAX_CHARACTERS, MAX_OPERATORS = 20_000, 200
+
+_OPERATOR = re.compile(r"(?i)[-+*/%|&^~<>=!:]+|[(\[]|\b(?:and|x?or|not|is|[ir]?like|between)\b")
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _CLOCK = re.compile(r"(?i)\b(current_(date|time|timestamp)|localtime(stamp)?)\b|\b(now|today)\s*\(")
 _SUBQUERY = re.compile(r"(?i)\(\s*(select|with)\b")
 
 
-def parse(feature: str, sql: str) -> pl.Expr:
+@lru_cache(maxsize=1024)
+def _parse(feature: str, sql: str) -> pl.Expr:
+    if len(sql) > MAX_CHARACTERS:
+        cause = f"it has {len(sql):,} characters, and the limit is {MAX_CHARACTERS:,}"
+        raise _refusal(feature, sql, f"{cause}; make it a column of the table")
     code = _QUOTED.sub("", sql)
+    if (operators := len(_OPERATOR.findall(code))) > MAX_OPERATORS:
+        cause = f"it has {operators:,} operators and brackets, and the limit is {MAX_OPERATORS}"
+        raise _refusal(feature, sql, f"{cause}; make it a column of the table")
     if _CLOCK.search(code):
         raise _refusal(feature, sql, "it reads the clock; use a date column's _days instead")
     if _SUBQUERY.search(code):
@@ -26,12 +37,15 @@ def parse(feature: str, sql: str) -> pl.Expr:
 
 
 def columns_used(feature: str, sql: str) -> list[str]:
-    return list(dict.fromkeys(parse(feature, sql).meta.root_names()))
+    if not (names := _parse(feature, sql).meta.root_names()):
+        raise _refusal(feature, sql, "it names no column")
+    return list(dict.fromkeys(names))
 
 
-def evaluate(feature: str, sql: str, columns: pl.DataFrame) -> pl.Series:
+def evaluate(feature: str, sql: str, scope: Mapping[str, pl.Series]) -> pl.Series:
     """As numbers or names, with a blank where there is no answer (0 / 0)."""
-    expression = parse(feature, sql)
+    expression = _parse(feature, sql)
+    columns = pl.DataFrame({name: scope[name] for name in columns_used(feature, sql)})
     with _explaining(feature, sql):
         is_row_wise = expression.meta.is_row_separable(schema=columns.schema)
         if not is_row_wise or expression.meta.is_scalar(schema=columns.schema):
@@ -47,7 +61,7 @@ def evaluate(feature: str, sql: str, columns: pl.DataFrame) -> pl.Series:
     return values
 
 
-@lru_cache
+@lru_cache(maxsize=1024)
 def _compares_truth_with_text(sql: str, schema: tuple[tuple[str, pl.DataType], ...]) -> bool:
     """polars would spell the truth as "true" or "false", which never equals 'yes' or 'no'."""
     scope, pending = pl.LazyFrame(schema=schema), [pl.sql_expr(sql)]

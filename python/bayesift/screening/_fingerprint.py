@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bayesift._row_sample import Hashes, mixed
 from bayesift._types import Indices, Json
+from bayesift.screening import _fields
 
 SAMPLE_SIZE = 512
 HASHES_KEPT = 1 << 14
@@ -50,7 +51,8 @@ class Fingerprint:
     @classmethod
     def from_json(cls, json: Json) -> Self:
         sample = tuple(np.array([int(text, 16) for text in json["sample"]], np.uint64).tolist())
-        return cls(int(json["rows"]), int(json["total"], 16), sample, float(json["coincidence"]))
+        coincidence = _fields.number(json, "coincidence", 0, 2)
+        return cls(_fields.count(json, "rows"), int(json["total"], 16), sample, coincidence)
 
 
 @dataclass(frozen=True)

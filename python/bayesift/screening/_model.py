@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+import numpy as np
+
 from bayesift._errors import InputError
 from bayesift._scorer import Scorer
 from bayesift._types import Floats, Json
-from bayesift.screening import _score_counts
+from bayesift.screening import _fields, _score_counts
 from bayesift.screening._fingerprint import Fingerprint
 from bayesift.screening._preparation import Preparation
 from bayesift.screening._profile import Profile
@@ -66,19 +68,49 @@ class Model:
         model = cls(
             Preparation.from_json(json["preparation"]),
             Verdicts.from_json(json["label"]),
-            json["id"],
+            _fields.optional_text(json, "id"),
             Scorer.from_json(json["scorer"]),
-            Evaluation(**json["held_out"]),
+            _figures_from_json(json["held_out"]),
             _score_counts.from_json(json["held_out_scores"]),
             Profile.from_json(json["profile"]),
             dict(json["left_out"]),
-            int(json["superseded"]),
+            _fields.count(json, "superseded"),
             Fingerprint.from_json(json["fingerprint"]),
             Policy.from_json(json["decision"]),
         )
-        features = tuple(model.preparation.features)
-        if model.trained.columns.names != features or model.trained.classes != 2:
-            raise InputError("the scorer does not match the features")
-        if len(model.profile.features) != len(features):
-            raise InputError("the training counts do not match the features")
+        _check_scorer(model.trained, tuple(model.preparation.features))
+        model.profile.check_against(model.trained)
+        if not all(isinstance(words, str) for pair in model.left_out.items() for words in pair):
+            raise InputError("'left_out' must hold names and reasons")
         return model
+
+
+def _check_scorer(scorer: Scorer, features: tuple[str, ...]) -> None:
+    if scorer.columns.names != features or len(scorer.lookups) != len(features):
+        raise InputError("the scorer does not match the features")
+    are_pairs = all(len(one.positions) == 2 for one in scorer.interactions)
+    if scorer.classes != 2 or scorer.baseline.shape != (1,) or not are_pairs:
+        raise InputError("the scorer must give log-odds from single features and pairs")
+    tables = [scorer.baseline, *(one.terms for one in scorer.lookups.values())]
+    tables += [one.terms for one in scorer.interactions]
+    if not all((np.abs(one) <= _fields.MAX_LOG_ODDS).all() for one in tables):
+        raise InputError("a term of the scorer is not a usable number")
+
+
+def _figures_from_json(json: Json) -> Evaluation:
+    def share(key: str) -> float:
+        # A weighted sum may round to just above 1.
+        return _fields.number(json, key, 0, 1 + 1e-9)
+
+    rows = _fields.count(json, "rows")
+    return Evaluation(
+        rows=rows,
+        fakes=_fields.count(json, "fakes", 1, rows - 1),
+        flagged=_fields.count(json, "flagged", 0, rows),
+        accuracy=share("accuracy"),
+        precision=None if json["precision"] is None else share("precision"),
+        recall=share("recall"),
+        roc_auc=share("roc_auc"),
+        average_precision=share("average_precision"),
+        log_loss=_fields.number(json, "log_loss", 0, _fields.MAX_LOG_ODDS),
+    )

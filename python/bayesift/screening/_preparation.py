@@ -11,7 +11,7 @@ import polars as pl
 from bayesift._errors import InputError, quoted
 from bayesift._table import is_instance
 from bayesift._types import Json
-from bayesift.screening import _expressions
+from bayesift.screening import _expressions, _fields
 from bayesift.screening._cells import READERS
 from bayesift.screening._sources import find_columns
 
@@ -46,7 +46,7 @@ class Preparation:
                 for name, reader in self.inputs.items()
                 if reader == "yes_no"
             }
-            scope = pl.DataFrame(columns | truths)
+            scope = columns | truths
             for name, sql in self.features.items():
                 if sql:
                     columns[name] = _expressions.evaluate(name, sql, scope)
@@ -100,13 +100,20 @@ class Preparation:
     @classmethod
     def from_json(cls, json: Json) -> Self:
         loaded = cls(
-            {entry["column"]: entry["reader"] for entry in json["inputs"]},
-            {entry["name"]: entry["expr"] for entry in json["features"]},
+            {_fields.text(one, "column"): one["reader"] for one in json["inputs"]},
+            {
+                _fields.text(one, "name"): _fields.optional_text(one, "expr")
+                for one in json["features"]
+            },
             None if json["as_of"] is None else date.fromisoformat(json["as_of"]),
         )
         available = loaded.inputs.keys() | loaded._ages(loaded.as_of).keys()
-        plain = {name for name, sql in loaded.features.items() if not sql}
-        if not (set(loaded.inputs.values()) <= READERS.keys() and plain <= available):
+        used = {
+            column
+            for name, sql in loaded.features.items()
+            for column in (_expressions.columns_used(name, sql) if sql else [name])
+        }
+        if not (set(loaded.inputs.values()) <= READERS.keys() and used <= available):
             raise InputError("a feature has no column, or a column has no known reader")
         return loaded
 

@@ -8,10 +8,11 @@ import polars as pl
 
 from bayesift import _core
 from bayesift._errors import InputError
-from bayesift._layout import Bins, Discrete, bins_up_to, encoder_of
+from bayesift._layout import Bins, Categories, Discrete, bins_up_to, encoder_of
 from bayesift._scorer import Scorer
 from bayesift._types import Floats, Json, Mask
 from bayesift.classifiers._counts import Counts
+from bayesift.screening._fields import MAX_COUNT
 
 QUANTILES = 20
 ROWS_FOR_QUANTILES = 100_000
@@ -65,9 +66,30 @@ class Profile:
     @classmethod
     def from_json(cls, json: list[Json]) -> Self:
         features = tuple(map(Counts.from_json, json))
-        if any(one.counts.shape != (encoder_of(one.layout).states, 2) for one in features):
-            raise InputError("the training counts do not match their bins")
-        return cls(features, tuple(bool(feature["is_whole"]) for feature in json))
+        for one in features:
+            if one.counts.shape != (encoder_of(one.layout).states, 2):
+                raise InputError("the training counts do not match their bins")
+            if one.counts.max() > MAX_COUNT or one.counts.sum(axis=0).min() < 1:
+                raise InputError("the training counts must be those of accounts of both classes")
+        are_whole = tuple(feature["is_whole"] for feature in json)
+        if not all(isinstance(is_whole, bool) for is_whole in are_whole):
+            raise InputError("'is_whole' must be true or false")
+        return cls(features, are_whole)
+
+    def check_against(self, scorer: Scorer) -> None:
+        ours, theirs = self.features, scorer.lookups.values()
+        if len(ours) != len(theirs) or not all(
+            _refines(one.layout, lookup.layout) for one, lookup in zip(ours, theirs, strict=True)
+        ):
+            raise InputError("the training counts do not match the scorer")
+
+
+def _refines(fine: Discrete, layout: Discrete) -> bool:
+    if isinstance(fine, Categories) and isinstance(layout, Categories):
+        return fine.names == layout.names
+    return (
+        isinstance(fine, Bins) and isinstance(layout, Bins) and {*layout._edges} <= {*fine._edges}
+    )
 
 
 def _refined(layout: Discrete, values: pl.Series) -> Discrete:

@@ -4,6 +4,7 @@ import numpy as np
 
 from bayesift._errors import InputError
 from bayesift._types import Floats, Json, Mask
+from bayesift.screening._fields import MAX_COUNT
 
 CELLS_A_UNIT = 128
 LIMIT = 32
@@ -34,8 +35,15 @@ def to_json(by_class: Floats) -> Json:
 
 
 def from_json(json: Json) -> Floats:
+    table = np.array([json["cells"], json["reals"], json["fakes"]])
+    if table.ndim != 2 or table.dtype.kind != "i":
+        raise InputError("the held-out scores must be lists of whole numbers")
+    cells, counts = table[0] + LIMIT * CELLS_A_UNIT, table[1:]
+    is_in_order = (np.diff([-1, *cells, len(UPPER_BOUNDS)]) > 0).all()
+    if not is_in_order or counts.min() < 0 or counts.max() > MAX_COUNT:
+        raise InputError("a cell or count of the held-out scores is out of range")
     by_class = np.zeros((2, len(UPPER_BOUNDS)))
-    by_class[:, np.array(json["cells"]) + LIMIT * CELLS_A_UNIT] = json["reals"], json["fakes"]
-    if by_class.min() < 0 or by_class.sum(axis=1).min() < 2:
+    by_class[:, cells] = counts
+    if by_class.sum(axis=1).min() < 2:
         raise InputError("the held-out scores lack a class")
     return by_class

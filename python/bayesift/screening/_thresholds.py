@@ -10,6 +10,7 @@ import numpy as np
 
 from bayesift._errors import InputError, listing, quoted
 from bayesift._types import Floats, Json, is_real, positive
+from bayesift.screening import _fields
 from bayesift.screening._results import Decision, Evaluation, logit, probability
 from bayesift.screening._score_counts import CELLS_A_UNIT, CENTRES, UPPER_BOUNDS, fake_share
 from bayesift.screening._wording import percent
@@ -88,7 +89,8 @@ class Policy:
     @classmethod
     def from_json(cls, json: Json) -> Self:
         check_decision(json["base_rate"], None, None, json["min_precision"])
-        return cls(json["base_rate"], float(json["cut"]), json["min_precision"])
+        cut = _fields.number(json, "cut", -_fields.MAX_LOG_ODDS, _fields.MAX_LOG_ODDS)
+        return cls(json["base_rate"], cut, json["min_precision"])
 
 
 def check_decision(base_rate: Any, threshold: Any, costs: Any, min_precision: Any) -> None:

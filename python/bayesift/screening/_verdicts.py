@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bayesift._errors import InputError, listing, quoted
 from bayesift._types import Json
+from bayesift.screening import _fields
 from bayesift.screening._cells import READERS, as_text, refuse
 
 
@@ -70,7 +71,7 @@ class Verdicts:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        return cls(str(json["column"]), str(json["positive"]), str(json["negative"]))
+        return cls(*(_fields.text(json, key) for key in ("column", "positive", "negative")))
 
 
 def _normalised(labels: pl.Series) -> pl.Series:

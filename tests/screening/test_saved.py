@@ -1,0 +1,43 @@
+"""A saved screener whose parts do not fit is refused as it is loaded."""
+
+import json
+from functools import reduce
+from operator import getitem
+
+import pytest
+
+import bayesift as bs
+from bayesift._model_file import checksum
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        (("preparation", "features", 0, "expr"), 7),
+        (("preparation", "features", 0, "expr"), "absent + 1"),
+        (("preparation", "features", 0, "expr"), "ratio +"),
+        (("label", "column"), None),
+        (("id",), ["account"]),
+        (("scorer", "baseline"), ["inf"]),
+        (("scorer", "baseline"), [1e308]),
+        (("held_out", "fakes"), 300),
+        (("held_out", "roc_auc"), "nan"),
+        (("held_out_scores", "cells", 0), -5000),
+        (("held_out_scores", "reals", 0), "nan"),
+        (("held_out_scores", "fakes"), [7]),
+        (("profile", 0, "counts", 2, 0), 1e308),
+        (("profile", 2, "categories", 0), "other"),
+        (("left_out",), [[1, 2]]),
+        (("superseded",), -1),
+        (("fingerprint", "coincidence"), "nan"),
+        (("decision", "cut"), "nan"),
+    ],
+)
+def test_a_damaged_part_is_refused(screener, tmp_path, path, value):
+    file = tmp_path / "model.json"
+    screener.save(file)
+    document = json.loads(file.read_text())
+    reduce(getitem, path[:-1], document["model"])[path[-1]] = value
+    file.write_text(json.dumps({**document, "sha256": checksum(document["model"])}))
+    with pytest.raises(bs.InputError, match="damaged model file"):
+        bs.load(file)
