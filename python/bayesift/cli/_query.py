@@ -10,7 +10,7 @@ from typer import Argument, Option
 import bayesift
 from bayesift._errors import InputError, quoted
 from bayesift._types import positive
-from bayesift.cli._output import printable
+from bayesift.screening._wording import printable
 
 BAR_WIDTH = 40
 

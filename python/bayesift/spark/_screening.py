@@ -58,10 +58,7 @@ def train(
     accounts = frame if settings.id is None else _latest(frame, chosen.wanted.index(settings.id))
 
     census = fold(accounts, partial(take_census, settings.label))
-    size, rows = (
-        sample_size(len(positions)),
-        frame.count() if settings.id else census.labels.total(),
-    )
+    size = sample_size(len(positions))
     draw = plan_draw(census, size, settings)
     if strangers := [name for name in census.labels if name not in draw.rates]:
         found = "a blank" if strangers[0] is None else quoted(strangers[0])
@@ -69,6 +66,7 @@ def train(
     (sample,) = fold(accounts, partial(draw_rows, draw, settings.label)).tables().values()
     with _in_sparks_terms():
         data = prepare([unplaced(sample)], chosen, settings, day, {}, Rejects())
+    rows = frame.count() if settings.id else census.labels.total()
     training, superseded = Training(data, settings), rows - census.labels.total()
     if rows <= size:
         return Screener(training.model(superseded))
