@@ -193,6 +193,7 @@ def test_text_is_read_in_the_encoding_that_is_named(accounts, tmp_path, encoding
         ("a.csv", b"x,fake\n1,0\nTotal,1\n\n", "line 3: this looks like a row of totals"),
         ("a.csv", b"id,fake,posts\na,1,2\nb,0\nc,1\n,,\n", "line 3: it has 2 cells"),
         ("a.csv", b'id,fake,posts\na,1,2\n\nb\n"","",""\n', "line 4: it has 1 cell,"),
+        ("a.csv", b"x,fake\n1,0\n2,1\nlots,0\n3,1\n4\n", "line 4, column 'x': 'lots'"),
         ("a.csv", b"x,y,fake\n\n,-,-\n1,2,0\n", "line 3: this looks like a row of units"),
         ("a.json", b'[\n{"x": 1, "fake": 0},\n]', "line 1: .*not part of an array"),
         ("a.csv", b"x,kind\n1,real\n2,fake\n3,real\n", "'fake' is missing; its header is 'x'"),

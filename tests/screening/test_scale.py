@@ -69,10 +69,12 @@ def test_counts_come_from_every_row(small_sample):
     assert counts["real_avatar"] == (990, 1780)
 
 
-def test_a_category_outside_the_sample_is_counted(small_sample):
+@pytest.mark.parametrize("model", ["weighted", "tan", "naive"])
+def test_a_category_outside_the_sample_is_counted(small_sample, model):
     rare = pl.when(pl.col("fake") == 0, pl.int_range(pl.len()) < 40).then("account")
     accounts = ACCOUNTS.with_columns(client=rare.otherwise("client"))
-    screener = bs.Screener.train(accounts, id="account", model="naive")
+    bs.Screener.train(accounts, id="account", model=model).save("model.json")
+    screener = bs.load("model.json")
     layout = screener._model.scorer.lookups[screener.features.index("client")].layout
     assert set(layout.names) == set(accounts["client"])
     assert screener.score_file(accounts, "out.csv").drift["client"].unseen_share == 0
@@ -167,6 +169,31 @@ def test_a_sampled_row_is_given_no_line_that_is_not_its_own(small_sample):
     ACCOUNTS.with_columns(created=pl.lit("03/04/2020")).write_csv("train.csv")
     with pytest.raises(bs.InputError, match=r"train\.csv, in a row, column 'created'.*date-order"):
         bs.Screener.train("train.csv", id="account", as_of="2025-01-01")
+
+
+@pytest.mark.parametrize("rows", [300, 4000])
+def test_empty_files_among_others_are_skipped(small_sample, rows):
+    accounts = ACCOUNTS[:rows]
+    accounts.write_csv("c.csv")
+    accounts.clear().write_csv("a.csv")
+    accounts.clear().write_parquet("d.parquet")
+    accounts.clear().write_excel("e.xlsx")
+    Path("b.jsonl").touch()
+    with pytest.warns(bs.BayesiftWarning, match="is empty.*skipped") as caught:
+        screener = bs.Screener.train("?.*", id="account", model="naive")
+    assert len(caught) == 4
+    assert saved(screener) == saved(bs.Screener.train("c.csv", id="account", model="naive"))
+    with pytest.warns(bs.BayesiftWarning, match="is empty.*skipped"):
+        assert_frame_equal(screener.score("?.*"), screener.score("c.csv"))
+
+
+@pytest.mark.filterwarnings("ignore:.*skipped")
+@pytest.mark.parametrize("content", ["", ACCOUNTS.clear().write_csv()])
+def test_files_that_are_all_empty_are_refused(screener, content):
+    Path("a.csv").write_text(content)
+    for read in (bs.Screener.train, screener.score, screener.evaluate):
+        with pytest.raises(bs.InputError, match="every table is empty"):
+            read(["a.csv", "a.csv"])
 
 
 def test_a_wrong_label_column_is_refused(small_sample):

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -12,7 +12,6 @@ from typing import NamedTuple, TextIO
 
 import polars as pl
 
-from bayesift._errors import InputError
 from bayesift.screening._headers import (
     ROWS_TO_SEARCH,
     RULE,
@@ -22,8 +21,8 @@ from bayesift.screening._headers import (
     is_totals_row,
     warn_of_rows_above,
 )
-from bayesift.screening._sources import Batch, Dtypes, Origin, picking
-from bayesift.screening._text_sources import Parsed, TextSource, count
+from bayesift.screening._sources import Batch, Dtypes, EmptyFile, Origin, picking
+from bayesift.screening._text_sources import MAX_LINE_CHARACTERS, Parsed, TextSource, count
 from bayesift.screening._wording import counted
 
 SEPARATORS = ",;\t|"
@@ -45,9 +44,11 @@ class CsvSource(TextSource):
     ) -> None:
         super().__init__(path, name, encoding)
         with self._open() as file:
-            lines = list(islice(file, ROWS_TO_SEARCH))
+            lines = list(_within_limit(islice(self._lines(file), ROWS_TO_SEARCH)))
         if not "".join(lines).strip():
-            raise InputError(f"{name} is empty")
+            raise EmptyFile(name)
+        # polars takes a cell of any length, and Python's parser must agree.
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
         # Excel's way to state the separator.
         stated = re.fullmatch(r'"?sep=([^"\w])"?', lines[0].rstrip(" \n"), re.IGNORECASE)
         lines[0] = "\n" if stated else lines[0]
@@ -59,6 +60,7 @@ class CsvSource(TextSource):
         headers = {separator: find_header(rows, expected) for separator, rows in cells.items()}
         self._separator = max(headers, key=lambda separator: headers[separator][:2])
         header = headers[self._separator]
+        self._check_width(len(header.names))
         warn_of_rows_above(name, cells[self._separator], header)
         record = splits[self._separator][header.row]
         self._columns = header.names
@@ -80,12 +82,14 @@ class CsvSource(TextSource):
             yield replace(batch, faults={**batch.faults, 0: RULE}) if has_rule else batch
             has_rule = False
 
-    def _next_chunk(self, file: TextIO) -> str:
-        text = super()._next_chunk(file)
+    def _next_chunk(self, file: TextIO, width: int) -> str:
+        # Every column is parsed, wanted or not.
+        text = super()._next_chunk(file, len(self._columns))
         if '"' not in text:
             return text
         lines, quotes = [text], text.count('"')
-        while quotes % 2 and len(lines) < LINES_IN_A_CELL and (line := file.readline()):
+        following = _within_limit(islice(self._lines(file), LINES_IN_A_CELL))
+        while quotes % 2 and (line := next(following, "")):
             lines.append(line)
             quotes += line.count('"')
         return "".join(lines)
@@ -168,6 +172,15 @@ class CsvSource(TextSource):
                 )
             accounts.append(_Record(record.line, record.text, cells, fault))
         return accounts
+
+
+def _within_limit(lines: Iterable[str]) -> Iterator[str]:
+    """Up to the one with which they grow as long as one line may be."""
+    room = MAX_LINE_CHARACTERS
+    for line in lines:
+        yield line
+        if (room := room - len(line)) <= 0:
+            return
 
 
 def _split(lines: list[str], separator: str, skips_spaces: bool) -> Iterator[_Record]:

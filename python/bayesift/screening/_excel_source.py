@@ -1,10 +1,13 @@
 """Excel workbooks. A sheet is read whole, and every cell as text."""
 
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 import fastexcel
 import polars as pl
@@ -21,9 +24,16 @@ from bayesift.screening._headers import (
     is_totals_row,
     warn_of_rows_above,
 )
-from bayesift.screening._sources import Batch, FileSource, first_line, picking
+from bayesift.screening._sources import Batch, EmptyFile, FileSource, first_line, picking
 
 MAX_UNPACKED_BYTES = 1 << 30
+# fastexcel holds every cell up to the last row and column in use, filled or not.
+MAX_CELLS = 1 << 25
+
+# The column and row in the tag of a cell that has content.
+_FILLED_CELL = re.compile(rb"""\br=["']([A-Z]{1,7})([0-9]{1,10})["'][^<>/]*>\s*<(?:\w+:)?[vfi]""")
+# zipfile raises RuntimeError for a member that is encrypted, or packed in an unknown way.
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, fastexcel.FastExcelError
 
 
 class ExcelSource(FileSource):
@@ -42,10 +52,22 @@ class ExcelSource(FileSource):
     def _check_size(self) -> None:
         with reading(self.name), zipfile.ZipFile(self.path) as archive:
             size = sum(member.file_size for member in archive.infolist())
-        if size > MAX_UNPACKED_BYTES:
+            if size > MAX_UNPACKED_BYTES:
+                raise InputError(
+                    f"{self.name} unpacks to {size >> 20:,} MiB, and the limit for a workbook is "
+                    f"{MAX_UNPACKED_BYTES >> 20:,} MiB; save the sheet as CSV"
+                )
+            for member in archive.infolist():
+                if "worksheets/" in member.filename:
+                    with archive.open(member) as sheet:
+                        self._check_extent(*_extent(sheet))
+
+    def _check_extent(self, rows: int, columns: int) -> None:
+        if rows * columns > MAX_CELLS:
             raise InputError(
-                f"{self.name} unpacks to {size >> 20:,} MiB, and the limit for a workbook is "
-                f"{MAX_UNPACKED_BYTES >> 20:,} MiB; save the sheet as CSV"
+                f"{self.name} has a sheet that spans {rows:,} rows and {columns:,} columns, and "
+                f"the limit is {MAX_CELLS:,} cells; delete any stray cells far from the table, "
+                "or save the sheet as CSV"
             )
 
     def _find_table(
@@ -62,7 +84,7 @@ class ExcelSource(FileSource):
         headers = {sheet: find_header(top.rows(), expected) for sheet, top in tops.items()}
         best = max(headers, key=lambda sheet: headers[sheet][:2])
         if not headers[best].filled:
-            raise InputError(f"{self.name} is empty")
+            raise EmptyFile(self.name)
         rivals = [
             sheet
             for sheet, header in headers.items()
@@ -100,11 +122,25 @@ class ExcelSource(FileSource):
     def _explaining_damage(self) -> Iterator[None]:
         try:
             yield
-        except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
+        except _DAMAGE as error:
             raise InputError(
                 f"{self.name} is damaged, locked or not an xlsx workbook ({first_line(error)}); "
                 "save it again as xlsx or CSV"
             ) from None
+
+
+def _extent(sheet: IO[bytes]) -> tuple[int, int]:
+    """The last row and column in use. The extent that a sheet states counts formatting too."""
+    rows, letters, text = 0, {b"A"}, b""
+    while block := sheet.read(1 << 20):
+        # A tag may straddle two blocks.
+        text = text[-1000:] + block
+        if cells := _FILLED_CELL.findall(text):
+            columns, numbers = zip(*cells, strict=True)
+            rows = max(rows, *map(int, set(numbers)))
+            letters.update(columns)
+    last = max(letters, key=lambda name: (len(name), name))
+    return rows, sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(last[::-1]))
 
 
 def _with_every_digit(text: pl.Series, numbers: pl.Series) -> pl.Series:

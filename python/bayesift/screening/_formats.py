@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -19,7 +19,7 @@ from bayesift._types import FilePath
 from bayesift.screening._csv_source import CsvSource
 from bayesift.screening._json_source import JsonLinesSource
 from bayesift.screening._reading import Reading, check_reading
-from bayesift.screening._sources import FrameSource, ParquetSource, Source
+from bayesift.screening._sources import EmptyFile, FrameSource, ParquetSource, Source, at_least_one
 from bayesift.screening._text_sources import is_gzipped
 
 # As a source it is standard input, and as a destination standard output.
@@ -44,7 +44,20 @@ def open_sources(data: Any, expected: Sequence[str], reading: Reading) -> list[S
     check_reading(reading)
     if not (items := _items(data)):
         raise InputError("the list of tables is empty")
-    return [_open(item, expected, reading) for item in items]
+    if len(items) == 1:
+        return [_open(items[0], expected, reading)]
+    return list(at_least_one(_open_several(items, expected, reading)))
+
+
+def _open_several(items: list[Any], expected: Sequence[str], reading: Reading) -> Iterator[Source]:
+    for item in items:
+        try:
+            source = _open(item, expected, reading)
+        except EmptyFile as empty:
+            empty.skip()
+        else:
+            source.is_one_of_several = True
+            yield source
 
 
 def check_outputs(

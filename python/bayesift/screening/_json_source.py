@@ -1,14 +1,14 @@
 """JSON Lines. Every value is read as text, as in CSV."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from bayesift._errors import InputError
-from bayesift.screening._sources import Origin, fold, picking
+from bayesift.screening._sources import EmptyFile, Origin, fold
 from bayesift.screening._text_sources import Parsed, TextSource, count
 
 # A file that begins with this many flawed lines is in another format.
@@ -20,21 +20,24 @@ class JsonLinesSource(TextSource):
         super().__init__(path, name, encoding)
         self._keys: dict[str, None] = {}
         self._has_all_keys = False
+        self._add_keys(self._first_record())
 
     def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
         """Any line may bring a new key, so all are searched unless the `wanted` keys turn up."""
-        if not self._keys:
-            self._keys = dict.fromkeys(self._first_record())
         if not self._has_all_keys and not self._has(wanted):
             with self._open() as file:
-                while not self._has(wanted) and (text := self._next_chunk(file)):
-                    self._keys.update(dict.fromkeys(self._keys_in(text, wanted)))
+                while not self._has(wanted) and (text := self._next_chunk(file, 1)):
+                    self._add_keys(self._keys_in(text, wanted))
             self._has_all_keys = wanted is None
         return list(self._keys)
 
     def allow_absent(self, flags: Sequence[str]) -> None:
         found = set(map(fold, self.columns(flags)))
-        self._keys.update(dict.fromkeys(name for name in flags if fold(name) not in found))
+        self._add_keys(name for name in flags if fold(name) not in found)
+
+    def _add_keys(self, keys: Iterable[str]) -> None:
+        self._keys.update(dict.fromkeys(keys))
+        self._check_width(len(self._keys))
 
     def _has(self, wanted: Sequence[str] | None) -> bool:
         return wanted is not None and set(map(fold, wanted)) <= set(map(fold, self._keys))
@@ -42,7 +45,7 @@ class JsonLinesSource(TextSource):
     def _first_record(self) -> dict[str, Any]:
         faults = []
         with self._open() as file:
-            for line, text in enumerate(file, start=1):
+            for line, text in enumerate(self._lines(file), start=1):
                 record = _decoded(text) if text.strip() else {}
                 if isinstance(record, str):
                     faults.append(f"{self.name}, line {line}: {record}")
@@ -50,7 +53,7 @@ class JsonLinesSource(TextSource):
                     return record
                 if len(faults) == LINES_TO_GIVE_UP:
                     break
-        raise InputError(faults[0] if faults else f"{self.name} is empty")
+        raise InputError(faults[0]) if faults else EmptyFile(self.name)
 
     def _keys_in(self, text: str, wanted: Sequence[str] | None) -> list[str]:
         """Decoding is slow, so only lines that could hold a key still sought are decoded."""
@@ -66,7 +69,8 @@ class JsonLinesSource(TextSource):
         return [key for record in records if isinstance(record, dict) for key in record]
 
     def _parse(self, text: str, positions: list[int], names: list[str], is_last: bool) -> Parsed:
-        keys = [list(self._keys)[position] for position in positions]
+        known = list(self._keys)
+        keys = [known[position] for position in positions]
         schema, faults = dict.fromkeys(keys, pl.String), {}
 
         def origins() -> list[Origin]:
@@ -83,7 +87,7 @@ class JsonLinesSource(TextSource):
             table = (
                 pl.read_ndjson(sound.encode(), schema=schema) if lines else pl.DataFrame([], schema)
             )
-        table = table.select(picking([table.columns.index(key) for key in keys], names))
+        table = pl.DataFrame({name: table[key] for name, key in zip(names, keys, strict=True)})
         return Parsed(table, count("\n", content), origins, faults)
 
 
@@ -93,7 +97,9 @@ def _decoded(line: str) -> dict[str, Any] | str:
         return "each line must be one JSON object, not part of an array; save it as JSON Lines"
     try:
         record = json.loads(line, parse_constant=_refuse_constant)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        return "it is nested too deeply; the limit is about 1,000 levels"
+    except ValueError as error:
         cause = getattr(error, "msg", error)
     else:
         if isinstance(record, dict):

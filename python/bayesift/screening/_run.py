@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -17,7 +18,7 @@ from bayesift.screening._notation import Notation, Notations
 from bayesift.screening._preparation import AsOf, parse_as_of
 from bayesift.screening._reading import Reading
 from bayesift.screening._rejects import Rejects
-from bayesift.screening._sources import Batch
+from bayesift.screening._sources import Batch, at_least_one
 
 
 @dataclass(frozen=True)
@@ -59,20 +60,17 @@ class Run:
     ) -> Iterator[Scored]:
         """`choose` picks the accounts to score, given a batch and their numbers."""
         model, first_number, rows = self._model, 1, 0
-        for batches in self._streams:
-            for whole in batches:
-                notation = self._notations.of(whole)
-                batch = (
-                    whole.where(choose(whole, first_number + whole.positions)) if choose else whole
-                )
-                batch, (inputs, features, is_fake) = rejects.sift(
-                    batch, partial(self._read, notation, is_labelled)
-                )
-                self._check_dates(batch.source.name, inputs)
-                table = model.scorer.columns.borrow(features, "Screener")
-                log_odds, numbers = model.scorer.scores(table), first_number + batch.positions
-                yield Scored(batch, numbers, inputs, features, table, log_odds, is_fake)
-                first_number, rows = first_number + len(whole.table), rows + len(log_odds)
+        for whole in at_least_one(chain.from_iterable(self._streams)):
+            notation = self._notations.of(whole)
+            batch = whole.where(choose(whole, first_number + whole.positions)) if choose else whole
+            batch, (inputs, features, is_fake) = rejects.sift(
+                batch, partial(self._read, notation, is_labelled)
+            )
+            self._check_dates(batch.source.name, inputs)
+            table = model.scorer.columns.borrow(features, "Screener")
+            log_odds, numbers = model.scorer.scores(table), first_number + batch.positions
+            yield Scored(batch, numbers, inputs, features, table, log_odds, is_fake)
+            first_number, rows = first_number + len(whole.table), rows + len(log_odds)
         rejects.check_some_remain(rows)
 
     def _read(

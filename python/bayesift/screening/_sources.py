@@ -3,25 +3,40 @@
 import json
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
-from bayesift._errors import InputError, listing, quoted
+from bayesift._errors import InputError, listing, quoted, warn
 from bayesift._files import reading
 from bayesift._table import check_distinct, is_instance, lacking
 from bayesift._types import Indices, Mask
 
 BATCH_ROWS = 100_000
+# A wide table has fewer rows in a batch.
+BATCH_CELLS = 1 << 23
+MAX_COLUMNS = 100_000
 # pandas types that polars lacks, or that may hold anything.
 _READ_AS_TEXT = ("object", "category", "period", "interval", "complex", "float128")
 
+T = TypeVar("T")
 Dtypes: TypeAlias = Mapping[Any, type[pl.DataType]]
+
+
+class EmptyFile(InputError):
+    """Among several tables it is skipped, like a night without verdicts."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is empty: it has no rows of accounts")
+
+    def skip(self) -> None:
+        warn(f"{self}, and was skipped")
 
 
 class Origin(NamedTuple):
@@ -53,6 +68,9 @@ class Batch:
         faults = {position: self.faults[position] for position in faulty}
         return replace(self, table=self.table.filter(is_kept), faults=faults, kept=kept)
 
+    def well_formed(self) -> "Batch":
+        return self.where(~np.isin(self.positions, list(self.faults))) if self.faults else self
+
 
 class Source(ABC):
     # How messages refer to it, and to a place in it.
@@ -60,6 +78,7 @@ class Source(ABC):
     place = "row {}"
     # Whether it may come from a spreadsheet that writes a thousand as 1.000.
     may_group_by_points = False
+    is_one_of_several = False
 
     @abstractmethod
     def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
@@ -110,12 +129,13 @@ class Source(ABC):
 class FileSource(Source):
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
+        self._was_skipped = False
         with reading(path):
             size = path.stat().st_size
         if not path.is_file():
             raise InputError(f"{name} is not a regular file; name a table")
         if size == 0:
-            raise InputError(f"{name} is empty")
+            raise EmptyFile(name)
 
     @abstractmethod
     def _read(self, positions: list[int], names: list[str]) -> Iterator[Batch]: ...
@@ -127,8 +147,19 @@ class FileSource(Source):
                 if len(batch.table):
                     is_empty = False
                     yield batch
-        if is_empty:
-            raise InputError(f"{self.name} is empty: it has no rows of accounts")
+        if is_empty and not self.is_one_of_several:
+            raise EmptyFile(self.name)
+        # Training may pass over it again.
+        if is_empty and not self._was_skipped:
+            self._was_skipped = True
+            EmptyFile(self.name).skip()
+
+    def _check_width(self, columns: int) -> None:
+        if columns > MAX_COLUMNS:
+            raise InputError(
+                f"{self.name} has at least {columns:,} columns, and the limit is {MAX_COLUMNS:,}; "
+                "export only those that are needed"
+            )
 
     @contextmanager
     def _explaining_failure(self) -> Iterator[None]:
@@ -144,6 +175,7 @@ class ParquetSource(FileSource):
         self._scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
         with self._explaining_failure():
             self._columns = self._scan.collect_schema().names()
+        self._check_width(len(self._columns))
 
     def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
         return self._columns
@@ -156,7 +188,7 @@ class ParquetSource(FileSource):
         first = 1
         # The one use of polars's unstable streaming interface.
         scan = self._scan.select(picking(positions, names))
-        for table in scan.collect_batches(chunk_size=BATCH_ROWS):
+        for table in scan.collect_batches(chunk_size=rows_in_batch(len(names), BATCH_ROWS)):
             yield self.numbered(table, range(first, first + len(table)))
             first += len(table)
 
@@ -180,8 +212,23 @@ class FrameSource(Source):
         else:
             columns = [_from_pandas(self._frame.iloc[:, position]) for position in positions]
             table = pl.DataFrame(dict(zip(names, columns, strict=True)))
-        for first in range(0, len(table) or 1, BATCH_ROWS):
-            yield self.numbered(table.slice(first, BATCH_ROWS), range(first, len(table)))
+        rows = rows_in_batch(len(names), BATCH_ROWS)
+        for first in range(0, len(table) or 1, rows):
+            yield self.numbered(table.slice(first, rows), range(first, len(table)))
+
+
+def rows_in_batch(columns: int, most: int) -> int:
+    return max(1, min(most, BATCH_CELLS // max(columns, 1)))
+
+
+def at_least_one(items: Iterable[T]) -> Iterator[T]:
+    """For what is left of several tables once the empty ones are skipped."""
+    is_empty = True
+    for item in items:
+        is_empty = False
+        yield item
+    if is_empty:
+        raise InputError("every table is empty: there are no rows of accounts")
 
 
 def _from_pandas(column: Any) -> pl.Series:
@@ -201,13 +248,15 @@ def _from_pandas(column: Any) -> pl.Series:
 
 def find_columns(columns: Sequence[str], wanted: Sequence[str]) -> list[int]:
     """The positions of columns, by exact name or else regardless of case and outer spaces."""
-    folded = [fold(name) for name in columns]
+    exact, folded = defaultdict(list), defaultdict(list)
+    for position, name in enumerate(columns):
+        exact[name].append(position)
+        folded[fold(name)].append(position)
     positions, absent = [], []
     for name in wanted:
-        names, key = (columns, name) if name in columns else (folded, fold(name))
-        if key in names:
-            check_distinct([other for other in names if other == key])
-            positions.append(names.index(key))
+        if found := exact[name] or folded[fold(name)]:
+            check_distinct([name] * len(found))
+            positions.append(found[0])
         else:
             absent.append(name)
     if absent:

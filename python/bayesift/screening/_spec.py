@@ -1,5 +1,6 @@
 """The optional spec: what to learn from, and how."""
 
+import io
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +12,9 @@ from bayesift._errors import InputError, quoted, suggestion
 from bayesift._files import reading
 from bayesift._layout import Bins
 from bayesift._types import FilePath
+
+MAX_BYTES = 1 << 22
+MAX_FEATURES = 5_000
 
 
 class FeatureSpec(BaseModel):
@@ -63,14 +67,21 @@ def read_spec(spec: FilePath | Mapping[str, Any] | None, **overrides: object) ->
             error["msg"].removeprefix("Value error, ").replace(" or instance of FeatureSpec", "")
         )
         raise InputError(f"{origin}{key} = {quoted(error['input'])}: {cause}") from None
+    if (features := len(settings.features or ())) > MAX_FEATURES:
+        raise InputError(f"the spec has {features:,} features, and the limit is {MAX_FEATURES:,}")
     if settings.model == "weighted" and "alpha" in stated:
         raise InputError('the weighted model has no alpha; remove it, or set model = "naive"')
     return settings
 
 
 def _read_toml(path: FilePath) -> dict[str, Any]:
+    with reading(path), Path(path).open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES >> 20} MiB, the limit for a spec; is it one?")
     try:
-        with reading(path):
-            return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        return tomllib.loads(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read())
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be a spec") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}") from None

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, TextIO
 
@@ -21,9 +22,10 @@ import polars as pl
 
 from bayesift._errors import InputError
 from bayesift._files import reading
-from bayesift.screening._sources import Batch, FileSource, Origin
+from bayesift.screening._sources import Batch, FileSource, Origin, rows_in_batch
 
-CHUNK_CHARACTERS = 1 << 23
+CHUNK_CHARACTERS, CHUNK_LINES = 1 << 23, 1 << 18
+MAX_LINE_CHARACTERS = 1 << 24
 # While one chunk is scored, this many are being parsed.
 CHUNKS_AHEAD = 2
 
@@ -62,8 +64,29 @@ class TextSource(FileSource):
         self, text: str, positions: list[int], names: list[str], is_last: bool
     ) -> Parsed: ...
 
-    def _next_chunk(self, file: TextIO) -> str:
-        return file.read(CHUNK_CHARACTERS) + file.readline()
+    def _next_chunk(self, file: TextIO, width: int) -> str:
+        """Lines are counted too, since the shortest still becomes a row of `width` cells."""
+        most_lines = rows_in_batch(width, CHUNK_LINES)
+        pieces, room, lines, begun = [], CHUNK_CHARACTERS, 0, 0
+        while lines < most_lines and (piece := file.read(min(most_lines, room))):
+            pieces.append(piece)
+            room, lines = room - len(piece), lines + count("\n", piece.encode())
+            last_end = piece.rfind("\n")
+            begun = begun + len(piece) if last_end < 0 else len(piece) - last_end - 1
+        return "".join([*pieces, self._next_line(file, begun)])
+
+    def _next_line(self, file: TextIO, begun: int = 0) -> str:
+        """Or the rest of one, of which `begun` characters have been read."""
+        line = file.readline(MAX_LINE_CHARACTERS - begun + 1)
+        if begun + len(line) > MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"{self.name} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is the "
+                "limit; save it as CSV or JSON Lines, with each account on a line of its own"
+            )
+        return line
+
+    def _lines(self, file: TextIO) -> Iterator[str]:
+        return iter(partial(self._next_line, file), "")
 
     def _read(self, positions: list[int], names: list[str]) -> Iterator[Batch]:
         first_line = self._lines_above + 1
@@ -76,9 +99,9 @@ class TextSource(FileSource):
         with self._open() as file, ThreadPoolExecutor(CHUNKS_AHEAD) as pool:
             for _ in range(self._lines_above):
                 file.readline()
-            following = self._next_chunk(file)
+            following = self._next_chunk(file, len(names))
             while text := following:
-                following = self._next_chunk(file)
+                following = self._next_chunk(file, len(names))
                 pending.append(pool.submit(self._parse, text, positions, names, not following))
                 if len(pending) > CHUNKS_AHEAD:
                     yield pending.popleft().result()

@@ -166,10 +166,11 @@ def _estimator(features: pl.DataFrame, spec: Spec) -> LogOddsClassifier[Any]:
         for values in features
         if values.dtype.is_float() and not values.is_in([0.0, 1.0]).all()
     }
+    stated = spec.features or {}
     layouts |= {
-        name: feature.layout
-        for name, feature in (spec.features or {}).items()
-        if feature.layout is not None and name in features.columns
+        name: layout
+        for name in features.columns
+        if name in stated and (layout := stated[name].layout) is not None
     }
     if spec.model == "weighted":
         return WeightedBayes(features=layouts)

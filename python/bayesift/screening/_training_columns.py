@@ -1,5 +1,6 @@
 """The columns that training reads, and their batches from every source."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -10,8 +11,8 @@ from bayesift._errors import InputError, quoted
 from bayesift._table import check_distinct
 from bayesift.screening._inference import infer_reader, is_plain
 from bayesift.screening._planning import columns_needed
-from bayesift.screening._sources import Batch, Source, fold
-from bayesift.screening._spec import Spec
+from bayesift.screening._sources import Batch, Source, at_least_one, fold
+from bayesift.screening._spec import MAX_FEATURES, Spec
 
 BATCHES_TO_JUDGE_FLAGS = 2
 
@@ -44,6 +45,11 @@ class TrainingColumns:
             names = list(dict.fromkeys(needed.values()))
             if fold(spec.label) in map(fold, names):
                 raise InputError(f"the label {quoted(spec.label)} cannot also be used in a feature")
+        if len(names) > MAX_FEATURES:
+            raise InputError(
+                f"{first.name} has {len(names):,} columns to learn from, and the limit is "
+                f"{MAX_FEATURES:,}; list fewer in a spec"
+            )
         for name in (spec.label, *names, *(spec.features or ())):
             if name.startswith("^") and name.endswith("$"):
                 raise InputError(f"polars takes the name {quoted(name)} for a pattern; rename it")
@@ -54,14 +60,20 @@ class TrainingColumns:
         return list(dict.fromkeys([*self.roles, *self.names]))
 
     def batches(self, sources: Sequence[Source]) -> Iterator[Batch]:
+        return at_least_one(self._batches(sources))
+
+    def _batches(self, sources: Sequence[Source]) -> Iterator[Batch]:
+        """The first source that has rows shows which columns are flags."""
         head: list[Batch] = []
-        for batch in sources[0].batches(self.wanted):
-            if len(sources) > 1 and len(head) < BATCHES_TO_JUDGE_FLAGS:
-                head.append(batch)
-            yield batch
+        rest = deque(sources)
+        while rest and not head:
+            for batch in rest.popleft().batches(self.wanted):
+                if rest and len(head) < BATCHES_TO_JUDGE_FLAGS:
+                    head.append(batch)
+                yield batch
         columns = (joined(head, name) for name in self.names if head)
         flags = [one.name for one in columns if is_plain(one) and infer_reader(one) == "flag"]
-        for source in sources[1:]:
+        for source in rest:
             source.allow_absent(flags)
             yield from source.batches(self.wanted)
 

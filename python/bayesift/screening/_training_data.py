@@ -84,22 +84,16 @@ def prepare(
     reading: Reading,
     rejects: Rejects,
 ) -> TrainingData:
-    first, header = batches[0].source, chosen.header
-    batches = [rejects.sift(batch, len)[0] for batch in batches]
     # A bad row can sway what its columns are taken for, so they are judged again without it.
     rejected = -1
     while rejected < rejects.count:
         rejected = rejects.count
-        rejects.check_some_remain(sum(len(batch.table) for batch in batches))
-        columns = {name: joined(batches, name) for name in chosen.names}
-        with first.blamed():
-            verdicts = Verdicts.learn(joined(batches, spec.label), spec.positive)
-        if spec.features is None:
-            plan = plan_every_column(columns, as_of)
-            if "" in header:
-                plan.left_out[f"column {header.index('') + 1}"] = "it has no name"
-        else:
-            plan = plan_stated_features(spec.features, chosen.needed, columns, as_of)
+        try:
+            verdicts, plan = _judge([batch.well_formed() for batch in batches], chosen, spec, as_of)
+        except InputError:
+            # The bad rows may be why the rest make no sense.
+            rejects.check_some_remain(sum(rejects.sift(batch, len)[1] for batch in batches))
+            raise
         read = [*read_cells(batches, plan.preparation(as_of), verdicts, reading, rejects)]
         batches = [one.batch for one in read]
     inputs = pl.concat(one.inputs for one in read)
@@ -126,6 +120,20 @@ def prepare(
         is_fake[order],
         superseded=rows - len(is_fake),
     )
+
+
+def _judge(
+    batches: list[Batch], chosen: TrainingColumns, spec: Spec, as_of: date | None
+) -> tuple[Verdicts, Plan]:
+    columns = {name: joined(batches, name) for name in chosen.names}
+    with batches[0].source.blamed():
+        verdicts = Verdicts.learn(joined(batches, spec.label), spec.positive)
+    if spec.features is not None:
+        return verdicts, plan_stated_features(spec.features, chosen.needed, columns, as_of)
+    plan = plan_every_column(columns, as_of)
+    if "" in chosen.header:
+        plan.left_out[f"column {chosen.header.index('') + 1}"] = "it has no name"
+    return verdicts, plan
 
 
 def read_cells(

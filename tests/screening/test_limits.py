@@ -1,0 +1,126 @@
+"""Past a limit comes a refusal, and below it memory follows the batch rather than the file."""
+
+import gzip
+from pathlib import Path
+
+import polars as pl
+import pytest
+import xlsxwriter
+from polars.testing import assert_frame_equal
+
+import bayesift as bs
+from bayesift.screening import _text_sources
+from tests.capped import outcomes
+
+LOADED = """
+import fastexcel
+screener = bs.load("model.json")
+screener.score("in.csv")
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(accounts, screener, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    screener.save("model.json")
+    accounts.write_csv("in.csv")
+
+
+def scoring(*names):
+    return outcomes(LOADED, *(f"screener.score({name!r})" for name in names))
+
+
+def test_an_endless_line_is_refused_wherever_it_is(accounts, tmp_path):
+    gigabyte = gzip.compress(b"a" * 2**20) * 2**10
+    starts = {
+        "header.csv.gz": "",
+        "row.csv.gz": accounts.write_csv(),
+        "first.jsonl.gz": "",
+        "later.jsonl.gz": accounts.write_ndjson(),
+    }
+    for name, start in starts.items():
+        (tmp_path / name).write_bytes(gzip.compress(start.encode()) + gigabyte)
+    for name, outcome in zip(starts, scoring(*starts), strict=True):
+        assert outcome.startswith(f"InputError: {name} has a line of over 16,777,216 characters")
+
+
+@pytest.mark.parametrize("chunk", [100, 250, 1000])
+def test_the_longest_line_is_the_same_wherever_a_chunk_ends(accounts, screener, monkeypatch, chunk):
+    monkeypatch.setattr(_text_sources, "CHUNK_CHARACTERS", chunk)
+    monkeypatch.setattr(_text_sources, "MAX_LINE_CHARACTERS", 1000)
+
+    def score(length):
+        Path("in.csv").write_text(
+            accounts[:60].write_csv() + ",1,1,web,yes,,0\n".rjust(length, "a")
+        )
+        return screener.score("in.csv")
+
+    assert len(score(1000)) == 61
+    with pytest.raises(bs.InputError, match="a line of over 1,000 characters"):
+        score(1001)
+
+
+def test_a_long_cell_is_read_beside_a_bad_row(accounts, screener, tmp_path):
+    noted = accounts.with_columns(note=pl.Series(["a, b" * 100_000]).extend_constant("", 299))
+    (tmp_path / "in.csv").write_text(noted.write_csv() + "1,2\n")
+    with pytest.warns(bs.BayesiftWarning, match="set 1 bad row aside"):
+        assert_frame_equal(screener.score("in.csv", rejects="bad.csv"), screener.score(accounts))
+
+
+def test_short_lines_under_a_wide_header_are_not_padded_all_at_once(accounts, tmp_path):
+    header = ",".join([*accounts.columns, *(f"c{at}" for at in range(1000))])
+    (tmp_path / "short.csv").write_text(f"{header}\n" + "1\n" * 500_000)
+    (outcome,) = outcomes(LOADED, "screener.score('short.csv')", megabytes=2000)
+    assert "line 2: it has 1 cell, but the header has 1007" in outcome
+
+
+def test_too_many_columns_are_refused(tmp_path):
+    (tmp_path / "a.csv").write_text("c," * 100_000 + "fake\n")
+    (tmp_path / "a.jsonl").write_text("{" + ",".join(f'"{at}":1' for at in range(100_001)) + "}")
+    for outcome in scoring("a.csv", "a.jsonl"):
+        assert "has at least 100,001 columns, and the limit is 100,000" in outcome
+
+
+def test_too_many_features_are_refused_before_any_row_is_read(tmp_path):
+    (tmp_path / "a.jsonl").write_text("".join(f'{{"{at}":1,"fake":0}}\n' for at in range(20_000)))
+    found, stated = outcomes(
+        "train = bs.Screener.train; train('in.csv')",
+        "train('a.jsonl')",
+        "train('in.csv', spec={'features': {str(at): {} for at in range(5001)}})",
+    )
+    assert "has 20,000 columns to learn from, and the limit is 5,000" in found
+    assert "has 5,001 features, and the limit is 5,000" in stated
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
+def test_a_deeply_nested_line_is_a_bad_row(accounts, tmp_path, opening, closing):
+    line = f'{{"client":{opening * 100_000}1{closing * 100_000}}}\n'
+    (tmp_path / "a.jsonl").write_text(accounts.write_ndjson() + line)
+    assert "line 301: it is nested too deeply" in scoring("a.jsonl")[0]
+
+
+def test_a_stray_cell_far_from_the_table_is_refused_but_formatting_is_not(accounts):
+    for name, cell in {"stray.xlsx": "x", "formatted.xlsx": None}.items():
+        with xlsxwriter.Workbook(name) as book:
+            accounts.write_excel(book, "Data")
+            book.get_worksheet_by_name("Data").write("XFD1048576", cell, book.add_format())
+    stray, formatted = scoring("stray.xlsx", "formatted.xlsx")
+    assert "spans 1,048,576 rows and 16,384 columns, and the limit is 33,554,432 cells" in stray
+    assert formatted == "accepted"
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("#" * 2**22 + "\n", "over 4 MiB"),
+        ("a = " + "[" * 5000 + "]" * 5000, "nested too deeply"),
+        (f"features.x.expr = '{'+'.join(['ratio'] * 1000)}'", "999 operators .* limit is 200"),
+        (f"features.x.expr = '{'(' * 5000}ratio{')' * 5000}'", "5,000 operators and brackets"),
+        (f"features.x.expr = 'ratio in ({'1,' * 10_000}2)'", "20,012 characters, and the limit"),
+    ],
+    ids=["size", "nesting", "chain", "brackets", "length"],
+)
+def test_a_spec_past_a_limit_is_refused(accounts, tmp_path, spec, message):
+    (tmp_path / "spec.toml").write_text(spec)
+    with pytest.raises(bs.InputError, match=message):
+        bs.Screener.train(accounts, spec="spec.toml")
