@@ -74,6 +74,12 @@ def test_short_lines_under_a_wide_header_are_not_padded_all_at_once(accounts, tm
     assert "line 2: it has 1 cell, but the header has 1007" in outcome
 
 
+def test_a_run_of_open_quotes_is_not_searched_anew_from_each_line(accounts, screener):
+    Path("in.csv").write_text(accounts.write_csv() + 'x","y\n' * 50_000 + "a,1,1,web,yes,,0\n")
+    with pytest.warns(bs.BayesiftWarning, match="set 50,000 bad rows aside"):
+        assert len(screener.score("in.csv", rejects="bad.csv")) == 301
+
+
 def test_too_many_columns_are_refused(tmp_path):
     (tmp_path / "a.csv").write_text("c," * 100_000 + "fake\n")
     (tmp_path / "a.jsonl").write_text("{" + ",".join(f'"{at}":1' for at in range(100_001)) + "}")

@@ -185,9 +185,11 @@ def _within_limit(lines: Iterable[str]) -> Iterator[str]:
 
 def _split(lines: list[str], separator: str, skips_spaces: bool) -> Iterator[_Record]:
     """After a line that cannot be split, it starts afresh on the next."""
-    line = 0
+    line = last_fault = 0
     while line < len(lines):
-        start, rest = line, map(lines.__getitem__, range(line, len(lines)))
+        # Any quote left open before the last fault would run into that fault again.
+        stop = line + 1 if line < last_fault else len(lines)
+        start, rest = line, map(lines.__getitem__, range(line, stop))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=skips_spaces, strict=True)
         try:
             for cells in reader:
@@ -200,7 +202,7 @@ def _split(lines: list[str], separator: str, skips_spaces: bool) -> Iterator[_Re
                 'the mark, as in "5"" disk"'
             )
             yield _Record(line, lines[line].removesuffix("\n"), [], fault)
-            line += 1
+            line, last_fault = line + 1, max(last_fault, start + reader.line_num - 1)
 
 
 def _without_blank_rows(table: pl.DataFrame) -> pl.DataFrame:
