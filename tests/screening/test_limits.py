@@ -123,8 +123,9 @@ def test_a_stray_cell_far_from_the_table_is_refused_but_formatting_is_not(accoun
         (f"features.x.expr = '{'+'.join(['ratio'] * 1000)}'", "999 operators .* limit is 200"),
         (f"features.x.expr = '{'(' * 5000}ratio{')' * 5000}'", "5,000 operators and brackets"),
         (f"features.x.expr = 'ratio in ({'1,' * 10_000}2)'", "20,012 characters, and the limit"),
+        (f"features.ratio.bins = {[f'< {at}' for at in range(1001)]}", "at most 1000 .* not 1001"),
     ],
-    ids=["size", "nesting", "chain", "brackets", "length"],
+    ids=["size", "nesting", "chain", "brackets", "length", "bins"],
 )
 def test_a_spec_past_a_limit_is_refused(accounts, tmp_path, spec, message):
     (tmp_path / "spec.toml").write_text(spec)

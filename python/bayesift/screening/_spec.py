@@ -15,6 +15,7 @@ from bayesift._types import FilePath
 
 MAX_BYTES = 1 << 22
 MAX_FEATURES = 5_000
+MAX_BIN_LIMITS = 1_000
 
 
 class FeatureSpec(BaseModel):
@@ -22,7 +23,7 @@ class FeatureSpec(BaseModel):
 
     expr: str | None = None
     kind: Literal["categorical", "binned"] | None = None
-    bins: list[Any] | None = None
+    bins: Annotated[list[Any], Field(max_length=MAX_BIN_LIMITS)] | None = None
 
     @model_validator(mode="after")
     def _check_bins(self) -> Self:
