@@ -1,8 +1,8 @@
 import pytest
 
 import bayesift as bs
-from bayesift.screening import _sources, _text_sources
 from bayesift.screening._simulation import AS_OF, simulate_accounts
+from bayesift.screening._tables import _sources, _text
 from tests.accounts import checked_accounts
 
 
@@ -19,7 +19,7 @@ def screener(accounts):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(_sources, "BATCH_ROWS", 64)
-    monkeypatch.setattr(_text_sources, "CHUNK_CHARACTERS", 1000)
+    monkeypatch.setattr(_text, "CHUNK_CHARACTERS", 1000)
 
 
 @pytest.fixture(scope="session")

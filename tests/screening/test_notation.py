@@ -6,12 +6,12 @@ import polars as pl
 import pytest
 
 import bayesift as bs
-from bayesift.screening import _notation, _text_sources
-from bayesift.screening._formats import open_sources
-from bayesift.screening._notation import Notation
-from bayesift.screening._preparation import Preparation
-from bayesift.screening._rejects import Rejects
 from bayesift.screening._simulation import AS_OF
+from bayesift.screening._tables import _notation, _text
+from bayesift.screening._tables._formats import open_sources
+from bayesift.screening._tables._notation import Notation
+from bayesift.screening._tables._rejects import Rejects
+from bayesift.screening._trained._preparation import Preparation
 
 
 @pytest.fixture
@@ -133,7 +133,7 @@ def late_thousands(accounts, tmp_path, monkeypatch):
 def test_a_point_after_many_whole_numbers_is_still_in_doubt(
     late_thousands, screener, monkeypatch, chunk, separator, spellings
 ):
-    monkeypatch.setattr(_text_sources, "CHUNK_CHARACTERS", chunk)
+    monkeypatch.setattr(_text, "CHUNK_CHARACTERS", chunk)
     path, clean = late_thousands(separator, spellings)
     for use in (screener.score, bs.Screener.train):
         with pytest.raises(bs.InputError, match=r"line 282, .*'1\.002' .*--decimal"):

@@ -15,7 +15,7 @@ from pytest import approx  # noqa: PT013
 
 import bayesift as bs
 from bayesift import _row_sample
-from bayesift.screening import _sources, _text_sources
+from bayesift.screening._tables import _sources, _text
 from tests.accounts import checked_accounts, textbook_accounts
 
 ACCOUNTS = checked_accounts(12_000)
@@ -262,7 +262,7 @@ def test_a_late_cell_reads_as_it_would_in_the_first_chunk(monkeypatch, cell):
     lines.insert(900, ",,,,,")
     Path("in.csv").write_text("\n".join(lines).replace("CELL", cell))
     expected = screener.score("in.csv", keep=["Ratio"])
-    monkeypatch.setattr(_text_sources, "CHUNK_CHARACTERS", 2000)
+    monkeypatch.setattr(_text, "CHUNK_CHARACTERS", 2000)
     assert_frame_equal(screener.score("in.csv", keep=["Ratio"]), expected, check_exact=True)
 
 
@@ -271,6 +271,6 @@ def test_a_late_bad_row_is_still_found(monkeypatch, row):
     screener = bs.Screener.train(ACCOUNTS[:500], id="account")
     lines = ACCOUNTS[:1500].drop("fake").write_csv().splitlines()
     Path("in.csv").write_text("\n".join([*lines[:1200], row, *lines[1200:]]))
-    monkeypatch.setattr(_text_sources, "CHUNK_CHARACTERS", 2000)
+    monkeypatch.setattr(_text, "CHUNK_CHARACTERS", 2000)
     with pytest.raises(bs.InputError, match="line 1201"):
         screener.score("in.csv")

@@ -4,7 +4,7 @@ import xlsxwriter
 from polars.testing import assert_frame_equal
 
 import bayesift as bs
-from bayesift.screening import _excel_source
+from bayesift.screening._tables import _excel
 
 
 def workbook(path, **sheets):
@@ -46,6 +46,6 @@ def test_a_bad_row_is_placed_on_its_sheet(accounts, screener, tmp_path, column, 
 
 
 def test_a_workbook_past_the_limit_is_refused(accounts, screener, tmp_path, monkeypatch):
-    monkeypatch.setattr(_excel_source, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(_excel, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(bs.InputError, match=r"limit for a workbook.*save the sheet as CSV"):
         screener.score(workbook(tmp_path / "a.xlsx", Data=accounts[:9]))

@@ -10,8 +10,8 @@ from bayesift._errors import InputError
 from bayesift.cli._output import notice
 
 if TYPE_CHECKING:
-    from bayesift.screening._reading import Reading
     from bayesift.screening._screener import Screener
+    from bayesift.screening._tables._reading import Reading
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model written by `train`.")]
 Data = Annotated[

@@ -58,7 +58,7 @@ def demo(
 
 def _write_inputs(directory: Path, spec: Path) -> None:
     from bayesift.screening._simulation import SPEC, simulate_accounts
-    from bayesift.screening._sinks import write_batches
+    from bayesift.screening._tables._sinks import write_batches
 
     try:
         directory.mkdir(parents=True, exist_ok=True)

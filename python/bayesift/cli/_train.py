@@ -83,8 +83,8 @@ def train(
     sheet: Sheet = None,
 ) -> None:
     """Learn from checked accounts, and print figures from held-out folds."""
-    from bayesift.screening._formats import check_outputs
-    from bayesift.screening._thresholds import check_decision
+    from bayesift.screening._tables._formats import check_outputs
+    from bayesift.screening._trained._thresholds import check_decision
 
     check_outputs([output, rejects], [*data, spec])
     check_decision(base_rate, threshold, costs, min_precision)

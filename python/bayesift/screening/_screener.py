@@ -10,16 +10,8 @@ import polars as pl
 from bayesift import _model_file
 from bayesift._errors import InputError
 from bayesift._types import FilePath, Json
-from bayesift.screening._drift import warn_of_drift
-from bayesift.screening._evaluation import Labelled
-from bayesift.screening._evidence import Evidence
-from bayesift.screening._formats import check_outputs, open_sources
-from bayesift.screening._lookup import find_features
-from bayesift.screening._model import Model
-from bayesift.screening._preparation import AsOf, parse_as_of
-from bayesift.screening._progress import progress_bar
-from bayesift.screening._reading import Reading
-from bayesift.screening._rejects import setting_aside
+from bayesift.screening._evaluating._evidence import Evidence
+from bayesift.screening._evaluating._labelled import Labelled
 from bayesift.screening._results import (
     Breakdown,
     Decision,
@@ -29,11 +21,19 @@ from bayesift.screening._results import (
     evaluate,
     probability,
 )
-from bayesift.screening._run import Run, Scored, warn_of_late_dates
-from bayesift.screening._score_tables import ROW, ScoreTables, check_carried
-from bayesift.screening._sinks import write_batches
-from bayesift.screening._tally import Tally
-from bayesift.screening._thresholds import Costs
+from bayesift.screening._scoring._drift import warn_of_drift
+from bayesift.screening._scoring._lookup import find_features
+from bayesift.screening._scoring._progress import progress_bar
+from bayesift.screening._scoring._run import Run, Scored, warn_of_late_dates
+from bayesift.screening._scoring._score_tables import ROW, ScoreTables, check_carried
+from bayesift.screening._scoring._tally import Tally
+from bayesift.screening._tables._formats import check_outputs, open_sources
+from bayesift.screening._tables._reading import Reading
+from bayesift.screening._tables._rejects import setting_aside
+from bayesift.screening._tables._sinks import write_batches
+from bayesift.screening._trained._model import Model
+from bayesift.screening._trained._preparation import AsOf, parse_as_of
+from bayesift.screening._trained._thresholds import Costs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,8 +78,8 @@ class Screener:
         `spec` is a TOML file or a mapping of the same shape; arguments given here override it.
         """
         # Imported here so that scoring never waits for scikit-learn or pydantic.
-        from bayesift.screening._spec import read_spec
-        from bayesift.screening._training_passes import learn
+        from bayesift.screening._training._passes import learn
+        from bayesift.screening._training._spec import read_spec
 
         check_outputs([rejects], data)
         check_outputs([rejects], spec)
@@ -237,7 +237,7 @@ class Screener:
         figures = evaluate(labelled.log_odds, labelled.is_fake, model.policy.cut)
         if report is not None and evidence is not None:
             # Imported here so that scoring never waits for Jinja.
-            from bayesift.screening._report import write_report
+            from bayesift.screening._evaluating._report import write_report
 
             names = [source.name for source in run.sources]
             write_report(report, names, model, labelled, figures, evidence, bad_rows.count)

@@ -21,19 +21,19 @@ from pyspark.sql.types import (
 from bayesift._errors import InputError, quoted
 from bayesift._row_sample import sample_size
 from bayesift._types import FilePath
-from bayesift.screening._preparation import AsOf, parse_as_of
-from bayesift.screening._reasons import reason_columns
-from bayesift.screening._rejects import Rejects
-from bayesift.screening._repeats import as_names
-from bayesift.screening._score_tables import ROW, SCORE_COLUMNS, check_carried
+from bayesift.screening._scoring._score_tables import ROW, SCORE_COLUMNS, check_carried
 from bayesift.screening._screener import Screener
-from bayesift.screening._sources import FrameSource
-from bayesift.screening._spec import read_spec
-from bayesift.screening._training import Counted, Counter, Training
-from bayesift.screening._training_columns import TrainingColumns
-from bayesift.screening._training_data import prepare, read_cells
-from bayesift.screening._training_sample import draw_rows, plan_draw, take_census, unplaced
-from bayesift.screening._verdicts import Verdicts
+from bayesift.screening._tables._frames import FrameSource
+from bayesift.screening._tables._rejects import Rejects
+from bayesift.screening._trained._preparation import AsOf, parse_as_of
+from bayesift.screening._trained._reasons import reason_columns
+from bayesift.screening._trained._verdicts import Verdicts
+from bayesift.screening._training._columns import TrainingColumns
+from bayesift.screening._training._data import prepare, read_cells
+from bayesift.screening._training._fitting import Counted, Counter, Training
+from bayesift.screening._training._repeats import as_names
+from bayesift.screening._training._sample import draw_rows, plan_draw, take_census, unplaced
+from bayesift.screening._training._spec import read_spec
 from bayesift.spark._passes import check_frame, fold, mapped, numbered, tables, to_polars
 
 

@@ -1,0 +1,1 @@
+"""Scores against known labels, and the report."""

@@ -1,0 +1,1 @@
+"""A run over tables of accounts: its scores, its review queue and its summary."""

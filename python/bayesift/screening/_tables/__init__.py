@@ -1,0 +1,1 @@
+"""Tables in and out: formats, headers, cells as people write them, and bad rows."""

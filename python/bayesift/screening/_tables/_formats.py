@@ -1,0 +1,143 @@
+"""Which format a table is in, and opening it as a source."""
+
+import glob
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+
+import polars as pl
+
+from bayesift._errors import InputError
+from bayesift._files import reading as explaining_refusal
+from bayesift._table import is_instance
+from bayesift._types import FilePath
+from bayesift.screening._tables._csv import CsvSource
+from bayesift.screening._tables._frames import FrameSource
+from bayesift.screening._tables._json_lines import JsonLinesSource
+from bayesift.screening._tables._parquet import ParquetSource
+from bayesift.screening._tables._reading import Reading, check_reading
+from bayesift.screening._tables._sources import EmptyFile, Source, at_least_one
+from bayesift.screening._tables._text import is_gzipped
+
+# As a source it is standard input, and as a destination standard output.
+STANDARD_STREAM = "-"
+
+Format = Literal["csv", "parquet", "jsonl", "xlsx"]
+
+_TEXT_FORMATS: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+_BINARY_FORMATS: dict[str, Format] = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
+_OTHER_SUFFIXES = (".xls", ".xlsm", ".ods", ".zip", ".bz2", ".xz", ".zst")
+
+
+def format_of(path: Path) -> Format:
+    suffix = (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
+    if suffix in _OTHER_SUFFIXES or (suffix in _BINARY_FORMATS and is_gzipped(path)):
+        raise InputError(f"{path}: use CSV or JSON Lines (either may end in .gz), Parquet or xlsx")
+    return (_TEXT_FORMATS | _BINARY_FORMATS).get(suffix, "csv")
+
+
+def open_sources(data: Any, expected: Sequence[str], reading: Reading) -> list[Source]:
+    """From a path, a frame or a list of those. A header is known by the `expected` columns."""
+    check_reading(reading)
+    if not (items := _items(data)):
+        raise InputError("the list of tables is empty")
+    if len(items) == 1:
+        return [_open(items[0], expected, reading)]
+    return list(at_least_one(_open_several(items, expected, reading)))
+
+
+def _open_several(items: list[Any], expected: Sequence[str], reading: Reading) -> Iterator[Source]:
+    for item in items:
+        try:
+            source = _open(item, expected, reading)
+        except EmptyFile as empty:
+            empty.skip()
+        else:
+            source.is_one_of_several = True
+            yield source
+
+
+def check_outputs(
+    outputs: Iterable[FilePath | None], inputs: Any, *, scores: FilePath | None = None
+) -> None:
+    """No output may take the place of an input, or of another output."""
+    taken = [Path(item) for item in _items(inputs) if isinstance(item, str | os.PathLike)]
+    written: list[Path] = []
+    for path in map(Path, filter(None, [*outputs, None if scores == STANDARD_STREAM else scores])):
+        if str(path) == STANDARD_STREAM:
+            raise InputError("only scores can go to standard output as '-'; name a file")
+        if any(path.is_file() and other.is_file() and path.samefile(other) for other in taken):
+            raise InputError(f"{path} is also an input; name another file for the output")
+        if path.resolve() in written and not path.is_char_device():
+            raise InputError(f"{path} is named for two outputs; give each its own file")
+        written.append(path.resolve())
+
+
+def _items(data: Any) -> list[Any]:
+    items = data if isinstance(data, list | tuple) else [data]
+    return [match for item in items for match in _matches(item)]
+
+
+def _matches(item: Any) -> list[Any]:
+    """A glob's files in order of name. A file that is called just that comes first."""
+    if not isinstance(item, str | os.PathLike) or os.path.lexists(item):
+        return [item]
+    return sorted(glob.glob(os.fspath(item), recursive=True)) or [item]  # noqa: PTH207
+
+
+def _open(item: Any, expected: Sequence[str], reading: Reading) -> Source:
+    if isinstance(item, pl.DataFrame) or is_instance(item, "pandas", "DataFrame"):
+        return FrameSource(item)
+    if not isinstance(item, str | os.PathLike):
+        raise InputError(
+            "data must be a path, a pandas or polars DataFrame, or a list of them, "
+            f"not {type(item).__name__}"
+        )
+    path = Path(item)
+    if str(item) == STANDARD_STREAM:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("'-' means standard input, but nothing is piped to it")
+        return _open_stream(sys.stdin.buffer, "standard input", expected, reading)
+    with explaining_refusal(path):
+        if path.is_fifo():
+            with path.open("rb") as stream:
+                return _open_stream(stream, str(path), expected, reading)
+    return _open_file(path, str(path), format_of(path), expected, reading)
+
+
+def _open_stream(stream: BinaryIO, name: str, expected: Sequence[str], reading: Reading) -> Source:
+    """A pipe can be read only once, so it is copied to a file that lasts as long as the source."""
+    folder = Path(tempfile.mkdtemp(prefix="bayesift-"))
+    try:
+        with explaining_refusal(f"{name} into {folder}"), (folder / "table").open("w+b") as copy:
+            shutil.copyfileobj(stream, copy)
+            copy.seek(0)
+            table_format: Format = "jsonl" if copy.read(1) == b"{" else "csv"
+        source = _open_file(folder / "table", name, table_format, expected, reading)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    weakref.finalize(source, shutil.rmtree, folder, ignore_errors=True)
+    return source
+
+
+def _open_file(
+    path: Path, name: str, table_format: Format, expected: Sequence[str], reading: Reading
+) -> Source:
+    match table_format:
+        case "parquet":
+            return ParquetSource(path, name)
+        case "jsonl":
+            return JsonLinesSource(path, name, reading.get("encoding"))
+        case "csv":
+            return CsvSource(path, name, reading.get("encoding"), expected)
+        case "xlsx":
+            # Imported here so that other formats do not wait for fastexcel.
+            from bayesift.screening._tables._excel import ExcelSource
+
+            return ExcelSource(path, name, reading.get("sheet"), expected)

@@ -1,0 +1,1 @@
+"""From checked accounts and a spec to a model. `_passes.learn` is the way in."""
