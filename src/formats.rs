@@ -3,8 +3,10 @@
 mod bif;
 mod declarations;
 mod net;
+mod refusal;
 mod scanner;
 
 pub use bif::read_bif;
 pub use declarations::Declared;
 pub use net::read_net;
+pub use refusal::Refusal;

@@ -3,9 +3,8 @@
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use super::runtime::run;
-use crate::error::Result;
-use crate::formats::{self, Declared};
+use super::runtime::{InputError, TooLarge, run};
+use crate::formats::{self, Declared, Refusal};
 
 /// The name, the states or `None`, the parents, the flat table, and its line and column.
 type PyDeclared<'py> = (
@@ -28,7 +27,7 @@ pub fn read_net<'py>(py: Python<'py>, text: &str) -> PyResult<Vec<PyDeclared<'py
 
 fn read(
     py: Python,
-    parse: impl FnOnce() -> Result<Vec<Declared>> + Send,
+    parse: impl FnOnce() -> Result<Vec<Declared>, Refusal> + Send,
 ) -> PyResult<Vec<PyDeclared>> {
     let convert = |node: Declared| {
         (
@@ -39,5 +38,9 @@ fn read(
             node.place,
         )
     };
-    Ok(run(py, |_| parse())?.into_iter().map(convert).collect())
+    match run(py, |_| Ok(parse()))? {
+        Ok(nodes) => Ok(nodes.into_iter().map(convert).collect()),
+        Err(Refusal::Malformed(message)) => Err(InputError::new_err(message)),
+        Err(Refusal::TooLarge(message)) => Err(TooLarge::new_err(message)),
+    }
 }

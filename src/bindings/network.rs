@@ -1,6 +1,8 @@
 //! Belief networks.
 
-use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn};
+use numpy::{
+    IntoPyArray, PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyReadonlyArrayDyn,
+};
 use pyo3::prelude::*;
 
 use super::runtime::{empty, run, run_into};
@@ -77,14 +79,15 @@ impl PyNetwork {
         self.0.order()
     }
 
-    fn posterior(
+    fn posterior<'py>(
         &self,
-        py: Python,
+        py: Python<'py>,
         targets: Vec<usize>,
         findings: PyFindings,
         budget: f64,
-    ) -> PyResult<Vec<f64>> {
-        self.ask(py, findings, budget, |query| query.posterior(targets))
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let cells = self.ask(py, findings, budget, |query| query.posterior(targets))?;
+        Ok(cells.into_pyarray(py))
     }
 
     fn marginals(&self, py: Python, findings: PyFindings, budget: f64) -> PyResult<Vec<Vec<f64>>> {

@@ -3,17 +3,14 @@
 use foldhash::HashMap;
 
 use super::declarations::{Declared, Family, Variable, join};
+use super::refusal::Result;
 use super::scanner::{Dialect, Name, Scanner};
-use crate::error::Result;
 
 const DIALECT: Dialect = Dialect {
     line_comment: "//",
     punctuation: b",;(){}[]|",
     has_escapes: false,
 };
-
-/// In all tables together. A `default` row lets a few bytes ask for any number of cells.
-const MOST_CELLS: usize = 1 << 26;
 
 enum Covers<'t> {
     Table,
@@ -38,14 +35,18 @@ pub fn read_bif(text: &str) -> Result<Vec<Declared>> {
                 scanner.names("'{'", b'{')?;
                 while !scanner.take(b'}') {
                     let keyword = scanner.name("'property' or '}'")?;
-                    skip_property(scanner, &keyword)?;
+                    property(scanner, &keyword)?;
                 }
             }
             "variable" => variables.push(read_variable(scanner)?),
             "probability" => {
                 let head = Family::read_head(scanner, true)?;
-                let entries = read_entries(scanner, head.parents.len())?;
-                families.push(head.with(entries));
+                scanner.expect(b'{')?;
+                // Rows name states that may be declared later. They are read again then, since
+                // keeping them would take forty times the memory of their text.
+                let start = scanner.position();
+                while read_entry(scanner, head.parents.len())?.is_some() {}
+                families.push(head.with(start));
             }
             _ => {
                 return Err(scanner.error(
@@ -55,32 +56,46 @@ pub fn read_bif(text: &str) -> Result<Vec<Declared>> {
             }
         }
     }
-    let mut room = MOST_CELLS;
-    join(scanner, &variables, &families, |family, child, parents| {
-        let cells = parents
-            .iter()
-            .map(|parent| states(parent).len())
-            .fold(states(child).len(), usize::saturating_mul);
-        room = room.checked_sub(cells).ok_or_else(|| {
-            let message = format!(
-                "with node {}, the tables pass the limit of {MOST_CELLS} cells",
-                child.name
-            );
-            scanner.error(family.child.at, message)
-        })?;
-        fill_table(scanner, family, parents, states(child).len(), cells)
-    })
+    join(
+        scanner,
+        &variables,
+        &families,
+        |family, child, parents, cells| {
+            fill_table(
+                &mut scanner.rewound(family.body),
+                &family.child,
+                parents,
+                states(child).len(),
+                cells,
+            )
+        },
+    )
 }
 
 fn states<'a, 't>(variable: &'a Variable<'t>) -> &'a [Name<'t>] {
     variable.states.as_deref().unwrap_or_default()
 }
 
-fn skip_property(scanner: &mut Scanner, keyword: &Name) -> Result<()> {
+fn property<'t>(scanner: &mut Scanner<'t>, keyword: &Name) -> Result<&'t str> {
     if keyword.text != "property" {
         return Err(scanner.error(keyword.at, format!("{keyword} is not supported here")));
     }
-    scanner.skip_free_text()
+    scanner.free_text()
+}
+
+/// Whether a property in a table lacks its semicolon, and so runs on over something that counts.
+/// The loss would go unnoticed, since a `default` stands in for a row.
+fn hides_entry(property: &str) -> bool {
+    let is_probability = |word: &str| word.parse().is_ok_and(|p: f64| (0.0..=1.0).contains(&p));
+    let ends_in_row = property.rsplit_once(')').is_some_and(|(_, tail)| {
+        let mut words = tail.split(',').flat_map(str::split_whitespace);
+        words.next().is_some_and(is_probability)
+    });
+    let after_keyword = property
+        .rsplit_once("property")
+        .map_or("", |(_, tail)| tail);
+    (ends_in_row || after_keyword.trim_start().starts_with("function"))
+        && !property.trim_end().ends_with('"')
 }
 
 fn read_variable<'t>(scanner: &mut Scanner<'t>) -> Result<Variable<'t>> {
@@ -89,7 +104,7 @@ fn read_variable<'t>(scanner: &mut Scanner<'t>) -> Result<Variable<'t>> {
     while !scanner.take(b'}') {
         let keyword = scanner.name("'type', 'property' or '}'")?;
         if keyword.text != "type" || states.is_some() {
-            skip_property(scanner, &keyword)?;
+            property(scanner, &keyword)?;
             continue;
         }
         let kind = scanner.name("'discrete'")?;
@@ -119,12 +134,11 @@ fn read_variable<'t>(scanner: &mut Scanner<'t>) -> Result<Variable<'t>> {
     if states.is_none() {
         return Err(scanner.error(name.at, format!("node {name} has no type")));
     }
-    Ok(Variable { name, states })
+    Variable::new(scanner, name, states)
 }
 
-fn read_entries<'t>(scanner: &mut Scanner<'t>, parents: usize) -> Result<Vec<Entry<'t>>> {
-    let mut entries = Vec::new();
-    scanner.expect(b'{')?;
+/// The next entry of a table, or `None` past its closing brace.
+fn read_entry<'t>(scanner: &mut Scanner<'t>, parents: usize) -> Result<Option<Entry<'t>>> {
     while !scanner.take(b'}') {
         let at = scanner.position();
         let covers = if scanner.take(b'(') {
@@ -143,10 +157,10 @@ fn read_entries<'t>(scanner: &mut Scanner<'t>, parents: usize) -> Result<Vec<Ent
                     );
                     return Err(scanner.error(at, message));
                 }
-                _ => {
-                    skip_property(scanner, &keyword)?;
-                    continue;
+                _ if hides_entry(property(scanner, &keyword)?) => {
+                    return Err(scanner.error(at, "this property has no ';' at its end"));
                 }
+                _ => continue,
             }
         };
         let mut numbers = Vec::new();
@@ -154,23 +168,23 @@ fn read_entries<'t>(scanner: &mut Scanner<'t>, parents: usize) -> Result<Vec<Ent
             numbers.push(scanner.number()?);
             scanner.take(b',');
         }
-        entries.push(Entry {
+        return Ok(Some(Entry {
             covers,
             numbers,
             at,
-        });
+        }));
     }
-    Ok(entries)
+    Ok(None)
 }
 
 fn fill_table(
-    scanner: &Scanner,
-    family: &Family<Vec<Entry>>,
+    scanner: &mut Scanner,
+    child: &Name,
     parents: &[&Variable],
     width: usize,
     cells: usize,
 ) -> Result<Vec<f64>> {
-    let (child, count) = (&family.child, cells / width);
+    let count = cells / width;
     let positions = |parent: &&Variable| -> HashMap<String, usize> {
         states(parent)
             .iter()
@@ -180,13 +194,13 @@ fn fill_table(
     };
     let positions: Vec<_> = parents.iter().map(positions).collect();
     let (mut table, mut is_given, mut default) = (vec![0.0; cells], vec![false; count], None);
-    for Entry {
+    while let Some(Entry {
         covers,
         numbers,
         at,
-    } in &family.body
+    }) = read_entry(scanner, parents.len())?
     {
-        let refuse = |message: String| Err(scanner.error(*at, message));
+        let refuse = |message: String| Err(scanner.error(at, message));
         let expected = if let Covers::Table = covers {
             cells
         } else {
@@ -198,8 +212,8 @@ fn fill_table(
                 numbers.len()
             ));
         }
-        let rows = match covers {
-            Covers::Default if default.replace(numbers).is_some() => {
+        let rows = match &covers {
+            Covers::Default if default.replace(numbers.clone()).is_some() => {
                 return refuse(format!("node {child} has two default rows"));
             }
             Covers::Default => continue,
@@ -243,7 +257,7 @@ fn fill_table(
                 format!("row {} is missing for node {child}", row_name(parents, row)),
             )
         };
-        table[row * width..][..width].copy_from_slice(default.ok_or_else(missing)?);
+        table[row * width..][..width].copy_from_slice(default.as_ref().ok_or_else(missing)?);
     }
     Ok(table)
 }

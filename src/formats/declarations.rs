@@ -2,8 +2,11 @@
 
 use foldhash::HashMap;
 
+use super::refusal::Result;
 use super::scanner::{Name, Scanner};
-use crate::error::Result;
+
+/// In all tables together. BIF's `default` row lets a few bytes ask for any number of cells.
+const MOST_CELLS: usize = 1 << 26;
 
 /// A node as a file states it. Whether it makes sense is checked when the network is built.
 pub struct Declared {
@@ -22,6 +25,17 @@ pub struct Variable<'t> {
     pub states: Option<Vec<Name<'t>>>,
 }
 
+impl<'t> Variable<'t> {
+    pub fn new(
+        scanner: &mut Scanner,
+        name: Name<'t>,
+        states: Option<Vec<Name<'t>>>,
+    ) -> Result<Self> {
+        scanner.declare(1 + states.as_ref().map_or(0, Vec::len))?;
+        Ok(Self { name, states })
+    }
+}
+
 /// The table of one node, in a form that depends on the format.
 pub struct Family<'t, T> {
     pub child: Name<'t>,
@@ -38,6 +52,7 @@ impl<'t> Family<'t, ()> {
             return Err(scanner.unexpected("'|' or ')'"));
         }
         let parents = scanner.names("a parent's name or ')'", b')')?;
+        scanner.declare(1 + parents.len())?;
         Ok(Self {
             child,
             parents,
@@ -54,12 +69,12 @@ impl<'t> Family<'t, ()> {
     }
 }
 
-/// `table` is given a family, its child's declaration and those of its parents.
+/// `table` is given a family, its child's declaration, those of its parents, and its table's cells.
 pub fn join<'t, T>(
     scanner: &Scanner,
     variables: &[Variable<'t>],
     families: &[Family<'t, T>],
-    mut table: impl FnMut(&Family<'t, T>, &Variable, &[&Variable]) -> Result<Vec<f64>>,
+    mut table: impl FnMut(&Family<'t, T>, &Variable, &[&Variable], usize) -> Result<Vec<f64>>,
 ) -> Result<Vec<Declared>> {
     let mut positions = HashMap::default();
     for (position, Variable { name, .. }) in variables.iter().enumerate() {
@@ -73,6 +88,7 @@ pub fn join<'t, T>(
     };
     let texts = |names: &[Name]| names.iter().map(|name| name.text.to_string()).collect();
     let mut declared: Vec<Option<Declared>> = variables.iter().map(|_| None).collect();
+    let mut room = MOST_CELLS;
     for family in families {
         let (child, position) = (&family.child, find(&family.child)?);
         if declared[position].is_some() {
@@ -82,20 +98,30 @@ pub fn join<'t, T>(
             .parents
             .iter()
             .map(|parent| Ok(&variables[find(parent)?]));
+        let parents = parents.collect::<Result<Vec<_>>>()?;
+        let cells = cells_of(&variables[position], &parents);
+        room = room.checked_sub(cells).ok_or_else(|| {
+            let message =
+                format!("with node {child}, the tables pass the limit of {MOST_CELLS} cells");
+            scanner.too_large(child.at, message)
+        })?;
         declared[position] = Some(Declared {
             name: child.text.to_string(),
             states: variables[position].states.as_deref().map(texts),
             parents: texts(&family.parents),
-            table: table(
-                family,
-                &variables[position],
-                &parents.collect::<Result<Vec<_>>>()?,
-            )?,
             place: scanner.place(child.at),
+            table: table(family, &variables[position], &parents, cells)?,
         });
     }
     let complete = |(node, Variable { name, .. }): (Option<Declared>, &Variable)| {
         node.ok_or_else(|| scanner.error(name.at, format!("node {name} has no table")))
     };
     declared.into_iter().zip(variables).map(complete).collect()
+}
+
+fn cells_of(child: &Variable, parents: &[&Variable]) -> usize {
+    let inputs = parents.iter().filter(|parent| parent.states.is_none());
+    let width = child.states.as_ref().map_or(inputs.count() + 2, Vec::len);
+    let axes = parents.iter().filter_map(|parent| parent.states.as_ref());
+    axes.map(Vec::len).fold(width, usize::saturating_mul)
 }

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use super::declarations::{Declared, Family, Variable, join};
+use super::refusal::Result;
 use super::scanner::{Dialect, Name, Scanner};
-use crate::error::Result;
 
 const DIALECT: Dialect = Dialect {
     line_comment: "%",
@@ -77,18 +77,25 @@ pub fn read_net(text: &str) -> Result<Vec<Declared>> {
     if scanner.peek().is_some() {
         return Err(scanner.unexpected("the end of the file (several classes are not supported)"));
     }
-    join(scanner, &variables, &families, |family, child, parents| {
-        let data = &family.body;
-        check_groups(scanner, data, child, parents)?;
-        match &child.states {
-            Some(_) if data.normals.is_empty() => Ok(data.probabilities.clone()),
-            None if data.probabilities.is_empty() => regressions(scanner, &data.normals, parents),
-            _ => Err(scanner.error(
-                family.child.at,
-                "a discrete node takes numbers, and a continuous node normal(mean, variance)",
-            )),
-        }
-    })
+    join(
+        scanner,
+        &variables,
+        &families,
+        |family, child, parents, cells| {
+            let data = &family.body;
+            check_groups(scanner, data, child, parents)?;
+            match &child.states {
+                Some(_) if data.normals.is_empty() => Ok(data.probabilities.clone()),
+                None if data.probabilities.is_empty() => {
+                    regressions(scanner, family, parents, cells)
+                }
+                _ => Err(scanner.error(
+                    family.child.at,
+                    "a discrete node takes numbers, and a continuous node normal(mean, variance)",
+                )),
+            }
+        },
+    )
 }
 
 /// Brackets may be left out. If they group the entries unlike the axes do, the table was written
@@ -104,7 +111,10 @@ fn check_groups(
         let states = variable.states.as_ref().map_or(1, Vec::len);
         sizes.push(sizes[sizes.len() - 1].saturating_mul(states));
     }
-    let strays = data.groups.iter().filter(|(size, _)| !sizes.contains(size));
+    let strays = data
+        .groups
+        .iter()
+        .filter(|(size, _)| sizes.binary_search(size).is_err());
     match strays.min_by_key(|&(size, at)| (at, size)) {
         // A wrong total is reported when the node is built.
         Some((size, &at)) if sizes.last() == Some(&data.entries()) => Err(scanner.error(
@@ -162,10 +172,7 @@ fn read_node<'t>(scanner: &mut Scanner<'t>, is_continuous: bool) -> Result<Varia
             ),
         ));
     }
-    Ok(Variable {
-        name,
-        states: (!is_continuous).then_some(states),
-    })
+    Variable::new(scanner, name, (!is_continuous).then_some(states))
 }
 
 fn read_potential<'t>(scanner: &mut Scanner<'t>) -> Result<Data<'t>> {
@@ -217,6 +224,7 @@ fn read_normal<'t>(scanner: &mut Scanner<'t>) -> Result<Normal<'t>> {
             false => (1.0, true),
         };
         let name = has_name.then(|| scanner.name("a number or a parent's name"));
+        scanner.declare(1)?;
         terms.push((sign * factor, name.transpose()?));
     }
     let variance = scanner.number()?;
@@ -224,26 +232,36 @@ fn read_normal<'t>(scanner: &mut Scanner<'t>) -> Result<Normal<'t>> {
     Ok(Normal { terms, variance })
 }
 
-fn regressions(scanner: &Scanner, normals: &[Normal], parents: &[&Variable]) -> Result<Vec<f64>> {
-    let inputs: Vec<&Name> = parents
-        .iter()
-        .filter(|parent| parent.states.is_none())
-        .map(|parent| &parent.name)
-        .collect();
-    let mut table = vec![0.0; normals.len() * (inputs.len() + 2)];
-    for (row, normal) in table.chunks_exact_mut(inputs.len() + 2).zip(normals) {
-        row[inputs.len() + 1] = normal.variance;
+fn regressions(
+    scanner: &Scanner,
+    family: &Family<Data>,
+    parents: &[&Variable],
+    cells: usize,
+) -> Result<Vec<f64>> {
+    let inputs = parents.iter().filter(|parent| parent.states.is_none());
+    let (normals, width) = (&family.body.normals, inputs.clone().count() + 2);
+    if normals.len() != cells / width {
+        let (child, needed) = (&family.child, cells / width);
+        let message = format!(
+            "node {child} needs {needed} normals, but has {}",
+            normals.len()
+        );
+        return Err(scanner.error(child.at, message));
+    }
+    let places: HashMap<&str, usize> = inputs.map(|input| &*input.name.text).zip(1..).collect();
+    let mut table = vec![0.0; cells];
+    for (row, normal) in table.chunks_exact_mut(width).zip(normals) {
+        row[width - 1] = normal.variance;
         for (factor, name) in &normal.terms {
             let place = name.as_ref().map(|name| {
-                let place = inputs.iter().position(|input| input.text == name.text);
-                place.ok_or_else(|| {
+                places.get(&*name.text).copied().ok_or_else(|| {
                     scanner.error(
                         name.at,
                         format!("{name} is not a continuous parent of this node"),
                     )
                 })
             });
-            row[place.transpose()?.map_or(0, |place| place + 1)] += factor;
+            row[place.transpose()?.unwrap_or(0)] += factor;
         }
     }
     Ok(table)

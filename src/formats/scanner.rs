@@ -1,9 +1,14 @@
 //! The words, strings and numbers of a text file, with their places for messages.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::fmt::Display;
 
-use crate::error::{Error, Result};
+use super::refusal::{Refusal, Result};
+
+/// The nodes, states, parents and terms of means in one file. Each takes far more memory than text.
+const MOST_DECLARED: usize = 2_000_000;
+const MOST_LISTED: usize = 100_000;
 
 pub struct Dialect {
     pub line_comment: &'static str,
@@ -27,39 +32,74 @@ impl Display for Name<'_> {
     }
 }
 
+#[derive(Clone)]
 pub struct Scanner<'t> {
     text: &'t str,
     at: usize,
     dialect: &'static Dialect,
-    line_starts: Vec<usize>,
+    declared: usize,
+    /// The byte that was last placed, and its place. Counting goes on from there.
+    placed: Cell<(usize, (usize, usize))>,
 }
 
 impl<'t> Scanner<'t> {
     pub fn new(text: &'t str, dialect: &'static Dialect) -> Self {
-        let later_lines = text.match_indices('\n').map(|(at, _)| at + 1);
         Self {
             text,
             at: 0,
             dialect,
-            line_starts: [0].into_iter().chain(later_lines).collect(),
+            declared: 0,
+            placed: Cell::new((0, (1, 1))),
         }
+    }
+
+    /// A second scanner, which starts at an earlier [`Self::position`].
+    pub fn rewound(&self, at: usize) -> Self {
+        Self { at, ..self.clone() }
     }
 
     /// The line and column of a byte, counted from 1.
     pub fn place(&self, at: usize) -> (usize, usize) {
-        let line = self.line_starts.partition_point(|&start| start <= at);
-        (
-            line,
-            self.text[self.line_starts[line - 1]..at].chars().count() + 1,
-        )
+        let known = Some(self.placed.get()).filter(|&(start, _)| start <= at);
+        let (start, (line, column)) = known.unwrap_or((0, (1, 1)));
+        let passed = &self.text[start..at];
+        let place = match passed.rsplit_once('\n') {
+            Some((above, last)) => (
+                line + 1 + above.matches('\n').count(),
+                1 + last.chars().count(),
+            ),
+            None => (line, column + passed.chars().count()),
+        };
+        self.placed.set((at, place));
+        place
     }
 
-    pub fn error(&self, at: usize, message: impl Display) -> Error {
+    pub fn error(&self, at: usize, message: impl Display) -> Refusal {
+        Refusal::Malformed(self.located(at, message))
+    }
+
+    pub fn too_large(&self, at: usize, message: impl Display) -> Refusal {
+        Refusal::TooLarge(self.located(at, message))
+    }
+
+    fn located(&self, at: usize, message: impl Display) -> String {
         let (line, column) = self.place(at);
-        Error::Invalid(format!("line {line}, column {column}: {message}"))
+        format!("line {line}, column {column}: {message}")
     }
 
-    pub fn unexpected(&mut self, wanted: &str) -> Error {
+    /// Counts what the parser keeps until the end of the file.
+    pub fn declare(&mut self, count: usize) -> Result<()> {
+        self.declared += count;
+        if self.declared > MOST_DECLARED {
+            let message = format!(
+                "the file passes the limit of {MOST_DECLARED} nodes, states, parents and terms"
+            );
+            return Err(self.too_large(self.at, message));
+        }
+        Ok(())
+    }
+
+    pub fn unexpected(&mut self, wanted: &str) -> Refusal {
         let (at, next) = (self.position(), self.peek());
         if self.text[at..].starts_with("/*") {
             return self.error(at, "this comment is never closed");
@@ -133,6 +173,10 @@ impl<'t> Scanner<'t> {
     pub fn names(&mut self, wanted: &str, end: u8) -> Result<Vec<Name<'t>>> {
         let mut names = Vec::new();
         while !self.take(end) {
+            if names.len() == MOST_LISTED {
+                let message = format!("this list passes the limit of {MOST_LISTED} names");
+                return Err(self.too_large(self.at, message));
+            }
             names.push(self.name(wanted)?);
             self.take(b',');
         }
@@ -162,6 +206,7 @@ impl<'t> Scanner<'t> {
         let (mut phrases, mut depth) = (Vec::new(), 0usize);
         for (at, byte) in (start..).zip(self.text[start..].bytes()) {
             match byte {
+                _ if phrases.len() == MOST_LISTED => return None,
                 _ if depth == 0 && (byte == b',' || byte == end) => {
                     let phrase = self.text[start..at].trim_start();
                     phrases.push(Name {
@@ -177,7 +222,7 @@ impl<'t> Scanner<'t> {
                 }
                 b'(' | b'[' => depth += 1,
                 b')' | b']' => depth = depth.checked_sub(1)?,
-                b'\n' | b'"' | b';' => return None,
+                b'\n' | b'"' | b';' | b'{' => return None,
                 _ => {}
             }
         }
@@ -234,13 +279,13 @@ impl<'t> Scanner<'t> {
     }
 
     /// The same where anything may be written: a web address is no comment, and a quotation mark
-    /// opens a string only if another follows in its line.
-    pub fn skip_free_text(&mut self) -> Result<()> {
+    /// opens a string only if another follows in its line. Gives the text before the semicolon.
+    pub fn free_text(&mut self) -> Result<&'t str> {
         let start = self.at;
         while let Some(offset) = self.text[self.at..].find([';', '"']) {
             self.at += offset + 1;
             if self.text[..self.at].ends_with(';') {
-                return Ok(());
+                return Ok(&self.text[start..self.at - 1]);
             }
             let rest = &self.text[self.at..];
             let end = rest

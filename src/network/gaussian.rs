@@ -12,7 +12,7 @@ use foldhash::HashMap;
 
 use super::evidence::Role;
 use super::relevance::Pieces;
-use super::{Evidence, Network};
+use super::{Evidence, Network, Node};
 
 /// The cache of triangular systems is emptied when it holds about this many numbers.
 const CACHE_CELLS: usize = 1 << 21;
@@ -120,12 +120,9 @@ impl<'a> Conditioner<'a> {
         for &member in &group.members {
             let (node, index) = (&network.nodes[member], network.row_index(member, state));
             let (line, value) = (node.row(index), evidence.number(member, row));
-            let inputs = node.inputs.iter().zip(&line[1..]);
-            let explained: f64 = inputs
-                .map(|(&input, slope)| slope * or_zero(evidence.number(input, row)))
-                .sum();
-            self.sides
-                .push((line[0] + explained - or_zero(value)) / line[line.len() - 1].sqrt());
+            self.sides.push(side(node, line, line[0], value, |input| {
+                evidence.number(input, row)
+            }));
             self.rows.push(index);
             self.key.push(2 * index + usize::from(value.is_nan()));
         }
@@ -135,17 +132,7 @@ impl<'a> Conditioner<'a> {
             .copied()
             .unwrap_or_else(|| self.add_system(group));
         let system = &self.systems[index];
-        for &Rotation {
-            pivot,
-            other,
-            cos,
-            sin,
-        } in &system.rotations
-        {
-            let (top, bottom) = (self.sides[pivot], self.sides[other]);
-            (self.sides[pivot], self.sides[other]) =
-                (cos * top + sin * bottom, cos * bottom - sin * top);
-        }
+        system.rotate(&mut self.sides);
         Conditioned {
             system,
             sides: &mut self.sides,
@@ -169,6 +156,22 @@ impl<'a> Conditioner<'a> {
     }
 }
 
+/// A node's residual, negated, if its hidden values were zero. `line` is a row of its table.
+#[inline]
+fn side(
+    node: &Node,
+    line: &[f64],
+    intercept: f64,
+    value: f64,
+    number: impl Fn(usize) -> f64,
+) -> f64 {
+    let inputs = node.inputs.iter().zip(&line[1..]);
+    let explained: f64 = inputs
+        .map(|(&input, slope)| slope * or_zero(number(input)))
+        .sum();
+    (intercept + explained - or_zero(value)) / line[line.len() - 1].sqrt()
+}
+
 fn or_zero(number: f64) -> f64 {
     if number.is_nan() { 0.0 } else { number }
 }
@@ -180,11 +183,41 @@ struct Rotation {
     sin: f64,
 }
 
+/// The entries that are not zero, as (member, entry), ascending.
+type Row = Vec<(usize, f64)>;
+
+/// Turns two rows in their plane.
+fn rotated(top: &Row, bottom: &Row, cos: f64, sin: f64) -> [Row; 2] {
+    let (mut top, mut bottom) = (&top[..], &bottom[..]);
+    let mut rows = [(); 2].map(|()| Row::with_capacity(1 + top.len().max(bottom.len())));
+    while let Some(column) = top
+        .first()
+        .into_iter()
+        .chain(bottom.first())
+        .map(|first| first.0)
+        .min()
+    {
+        let [upper, lower] = [&mut top, &mut bottom].map(|row| match row.first() {
+            Some(&(first, entry)) if first == column => {
+                *row = &row[1..];
+                entry
+            }
+            _ => 0.0,
+        });
+        for (row, entry) in rows
+            .iter_mut()
+            .zip([cos * upper + sin * lower, cos * lower - sin * upper])
+        {
+            row.extend((entry != 0.0).then_some((column, entry)));
+        }
+    }
+    rows
+}
+
 /// All indices are places among the members.
 struct System {
-    /// A hidden member's row of the triangle, as (member, entry), ending with its own. The row of
-    /// an observed member is empty.
-    triangle: Vec<Vec<(usize, f64)>>,
+    /// A hidden member's row ends with its own entry. That of an observed member is empty.
+    triangle: Vec<Row>,
     rotations: Vec<Rotation>,
     log_constant: f64,
     /// For each member, a vector whose dot product with another's is their covariance.
@@ -193,58 +226,66 @@ struct System {
 
 impl System {
     fn new(network: &Network, group: &Group, rows: &[usize], is_hidden: &[bool]) -> Self {
-        let (mut triangle, mut rotations, mut log_constant) =
-            (Vec::<Vec<f64>>::new(), Vec::new(), 0.0);
+        let (mut triangle, mut rotations, mut log_constant) = (Vec::<Row>::new(), Vec::new(), 0.0);
         for (place, &member) in group.members.iter().enumerate() {
             let line = network.nodes[member].row(rows[place]);
             let deviation = line[line.len() - 1].sqrt();
             log_constant -= deviation.ln();
-            let mut entries = vec![0.0; place + 1];
-            for (input, slope) in group.input_places[place].iter().zip(&line[1..]) {
-                if let Some(input) = input.filter(|&input| is_hidden[input]) {
-                    entries[input] = -slope / deviation;
+            let mut entries = Row::new();
+            for (input, &slope) in group.input_places[place].iter().zip(&line[1..]) {
+                if let Some(input) = input.filter(|&input| is_hidden[input] && slope != 0.0) {
+                    entries.push((input, -slope / deviation));
                 }
             }
+            entries.sort_unstable_by_key(|&(input, _)| input);
             if is_hidden[place] {
                 // Parents come first, so a hidden member's own row is triangular as it stands.
-                entries[place] = 1.0 / deviation;
+                entries.push((place, 1.0 / deviation));
                 triangle.push(entries);
                 continue;
             }
             log_constant -= 0.5 * TAU.ln();
-            for pivot in (0..place).rev() {
-                if entries[pivot] != 0.0 {
-                    let length = triangle[pivot][pivot].hypot(entries[pivot]);
-                    let (cos, sin) = (triangle[pivot][pivot] / length, entries[pivot] / length);
-                    for (top, bottom) in triangle[pivot].iter_mut().zip(&mut entries) {
-                        (*top, *bottom) = (cos * *top + sin * *bottom, cos * *bottom - sin * *top);
-                    }
-                    rotations.push(Rotation {
-                        pivot,
-                        other: place,
-                        cos,
-                        sin,
-                    });
-                }
+            while let Some((pivot, entry)) = entries.pop() {
+                let (_, own) = triangle[pivot]
+                    .pop()
+                    .expect("a hidden member has its own entry");
+                let length = own.hypot(entry);
+                let (cos, sin) = (own / length, entry / length);
+                [triangle[pivot], entries] = rotated(&triangle[pivot], &entries, cos, sin);
+                triangle[pivot].push((pivot, length));
+                rotations.push(Rotation {
+                    pivot,
+                    other: place,
+                    cos,
+                    sin,
+                });
             }
             triangle.push(Vec::new());
         }
         log_constant -= triangle
             .iter()
             .filter_map(|row| row.last())
-            .map(|own| own.ln())
+            .map(|(_, own)| own.ln())
             .sum::<f64>();
-        let sparse = |row: Vec<f64>| {
-            row.into_iter()
-                .enumerate()
-                .filter(|&(_, entry)| entry != 0.0)
-                .collect()
-        };
         Self {
             roots: vec![OnceCell::new(); triangle.len()],
-            triangle: triangle.into_iter().map(sparse).collect(),
+            triangle,
             rotations,
             log_constant,
+        }
+    }
+
+    #[inline]
+    fn rotate(&self, sides: &mut [f64]) {
+        for &Rotation {
+            pivot,
+            other,
+            cos,
+            sin,
+        } in &self.rotations
+        {
+            let (top, bottom) = (sides[pivot], sides[other]);
+            (sides[pivot], sides[other]) = (cos * top + sin * bottom, cos * bottom - sin * top);
         }
     }
 
@@ -274,7 +315,57 @@ pub struct Conditioned<'a> {
     pub rows: &'a [usize],
 }
 
+/// One combination of the discrete parents, kept so that others can be compared with it.
+pub struct Baseline {
+    sides: Vec<f64>,
+    rows: Vec<usize>,
+    log_constant: f64,
+}
+
 impl Conditioned<'_> {
+    pub fn baseline(&self) -> Baseline {
+        Baseline {
+            sides: self.sides.to_vec(),
+            rows: self.rows.to_vec(),
+            log_constant: self.system.log_constant,
+        }
+    }
+
+    /// The log density less the baseline's, for evidence so far out that the residuals round away
+    /// the gaps between intercepts. A residual r + d adds -d (r + d / 2), and where only the
+    /// intercepts differ, d comes from them alone. `number` gives a node's observed value.
+    pub fn log_ratio(
+        &self,
+        baseline: &Baseline,
+        network: &Network,
+        group: &Group,
+        number: impl Fn(usize) -> f64,
+    ) -> f64 {
+        let parts = group.members.iter().enumerate().map(|(place, &member)| {
+            let node = &network.nodes[member];
+            let (line, intercept) = (
+                node.row(self.rows[place]),
+                node.row(baseline.rows[place])[0],
+            );
+            let shift = (line[0] - intercept) / line[line.len() - 1].sqrt();
+            (side(node, line, intercept, number(member), &number), shift)
+        });
+        let (mut unshifted, mut shifts): (Vec<f64>, Vec<f64>) = parts.unzip();
+        self.system.rotate(&mut unshifted);
+        self.system.rotate(&mut shifts);
+        let mut log = self.system.log_constant - baseline.log_constant;
+        for (place, &residual) in baseline.sides.iter().enumerate() {
+            if self.system.triangle[place].is_empty() {
+                let gap = match unshifted[place] == residual {
+                    true => shifts[place],
+                    false => self.sides[place] - residual,
+                };
+                log -= gap * (residual + 0.5 * gap);
+            }
+        }
+        log.max(f64::NEG_INFINITY)
+    }
+
     /// Of the observed members.
     pub fn log_density(&self) -> f64 {
         let residuals = self

@@ -4,6 +4,8 @@ use super::UNOBSERVED;
 use crate::error::{Error, Result, ensure};
 
 pub const MAX_STATES: usize = UNOBSERVED as usize;
+/// Of the nodes of a cycle.
+const MOST_NAMED: usize = 20;
 
 pub struct Node {
     /// How messages refer to the node.
@@ -53,12 +55,13 @@ impl Network {
     pub fn new(nodes: Vec<Node>) -> Result<Self> {
         for node in &nodes {
             let is_kind = |indices: &[usize], is_continuous: bool| {
-                indices.iter().enumerate().all(|(place, &index)| {
-                    nodes
-                        .get(index)
-                        .is_some_and(|parent| parent.is_continuous() == is_continuous)
-                        && !indices[..place].contains(&index)
-                })
+                let mut sorted = indices.to_vec();
+                sorted.sort_unstable();
+                let fits = |parent: &Node| parent.is_continuous() == is_continuous;
+                sorted.is_sorted_by(|a, b| a < b)
+                    && indices
+                        .iter()
+                        .all(|&index| nodes.get(index).is_some_and(fits))
             };
             ensure!(
                 is_kind(&node.parents, false)
@@ -129,10 +132,13 @@ fn parents_first(nodes: &[Node]) -> Result<Vec<usize>> {
                     let cycle = [parent]
                         .into_iter()
                         .chain(back.take_while(|&node| node != parent));
-                    let names: Vec<&str> = cycle
+                    let mut names: Vec<&str> = cycle
                         .chain([parent])
                         .map(|node| &*nodes[node].name)
                         .collect();
+                    if names.len() > MOST_NAMED {
+                        names.splice(MOST_NAMED / 2..names.len() - MOST_NAMED / 2, ["..."]);
+                    }
                     return Err(Error::Invalid(format!(
                         "the edges form a cycle, {}; remove one of them",
                         names.join(" -> ")

@@ -17,6 +17,10 @@ const CACHE_BYTES: f64 = (1 << 19) as f64;
 const MOST_ROWS: usize = 128;
 /// Where one row's factors take more, they are long enough to vectorise by themselves.
 const LONE_ROW_BYTES: f64 = (1 << 24) as f64;
+/// Below this, rounding takes more than 1e-10 from the difference of two log densities.
+const FAR_LOG_DENSITY: f64 = -1e6;
+/// Ctrl-C is heeded after this many members of a group have been conditioned.
+const MEMBERS_A_POLL: usize = 1 << 16;
 
 pub struct Program<'a> {
     network: &'a Network,
@@ -341,7 +345,7 @@ impl<'a> Block<'a> {
             Source::One => out.fill(one),
             Source::Table(node) => self.load_table(node, step, out),
             Source::Indicator(node) => self.load_indicator(node, out),
-            Source::Gaussians(group) => self.load_densities(group, step, out),
+            Source::Gaussians(group) => self.load_densities(group, step, out, workers)?,
             Source::Product(left, right) => {
                 contraction.run(
                     arithmetic,
@@ -400,18 +404,67 @@ impl<'a> Block<'a> {
         }
     }
 
-    fn load_densities(&mut self, group: usize, factor: usize, out: &mut [f64]) {
-        let lanes = self.rows.len();
+    fn load_densities(
+        &mut self,
+        group: usize,
+        factor: usize,
+        out: &mut [f64],
+        workers: &Workers,
+    ) -> Result<()> {
+        let (lanes, members) = (self.rows.len(), self.plan().groups[group].members.len());
+        let mut unpolled = 0;
         for lane in 0..lanes {
             let mut largest = f64::MIN;
             for (cell, log) in out[lane..].iter_mut().step_by(lanes).enumerate() {
                 *log = self.condition(group, factor, cell, lane).log_density();
                 largest = largest.max(*log);
+                unpolled += members;
+                if unpolled > MEMBERS_A_POLL {
+                    unpolled = 0;
+                    if workers.is_interrupted() {
+                        return Err(Error::Interrupted);
+                    }
+                }
+            }
+            self.log_scales[lane] += largest;
+            if f64::MIN < largest && largest < FAR_LOG_DENSITY {
+                // The first comparison finds the best cell, and the second starts from that.
+                self.compare_densities(group, factor, lane, out);
+                largest = self.compare_densities(group, factor, lane, out);
             }
             for cell in out[lane..].iter_mut().step_by(lanes) {
                 *cell = self.arithmetic.of_log(*cell - largest);
             }
-            self.log_scales[lane] += largest;
         }
+        Ok(())
+    }
+
+    /// Restates one lane's log densities relative to the highest of them, and gives the new highest.
+    fn compare_densities(
+        &mut self,
+        group: usize,
+        factor: usize,
+        lane: usize,
+        out: &mut [f64],
+    ) -> f64 {
+        let (program, lanes, row) = (self.program, self.rows.len(), self.rows[lane]);
+        let logs = out[lane..].iter().step_by(lanes).enumerate();
+        let best = logs
+            .max_by(|a, b| a.1.total_cmp(b.1))
+            .map_or(0, |best| best.0);
+        let baseline = self.condition(group, factor, best, lane).baseline();
+        let number = |node| program.evidence.number(node, row);
+        let mut largest = 0.0f64;
+        for (cell, log) in out[lane..].iter_mut().step_by(lanes).enumerate() {
+            let given = self.condition(group, factor, cell, lane);
+            *log = given.log_ratio(
+                &baseline,
+                program.network,
+                &program.plan.groups[group],
+                number,
+            );
+            largest = largest.max(*log);
+        }
+        largest
     }
 }

@@ -34,6 +34,10 @@ impl Query<'_> {
         let first = targets[0];
         let program = self.program(self.plan(&roles, Goal::Posterior(targets))?, &[])?;
         let answer = Answer::new(&program.plan, first);
+        let cells = answer.width() as f64;
+        if 8.0 * cells > self.budget {
+            return Err(Error::over_budget(8.0 * cells, cells, self.budget));
+        }
         let mut out = vec![0.0; answer.width()];
         let read = |block: &mut Block, lanes: &[usize]| {
             lanes

@@ -1,4 +1,5 @@
 import gzip
+import re
 import tempfile
 from pathlib import Path
 
@@ -91,6 +92,7 @@ def test_every_spelling_gives_the_same_answer(read, suffix, content):
         ("bif", "[ 2 ]", "[ 3 ]", "declares 3 states, but lists 2"),
         ("bif", "discrete", "continuous", "type 'continuous' are not supported"),
         ("bif", BODY, f"property function max; {BODY}", "noisy-max"),
+        ("bif", BODY, "default 1, 0; property x\n(y) 0.2, 0.8;", "line 8, column 17: .*no ';'"),
         ("bif", "probability ( F )", "probability ( A )", "second table"),
         ("bif", "( F ) { table 0.9,", "( F | A ) { default 0.9,", "cycle"),
         ("bif", "// another", "/* another", "line 6, column 39: this comment is never closed"),
@@ -123,18 +125,30 @@ def test_a_fault_is_named_with_its_place(read, suffix, old, new, message):
         read(suffix, TEXTS[suffix].replace(old, new))
 
 
-@given(st.sampled_from(sorted(TEXTS)), st.data())
-def test_a_damaged_file_gives_a_message_or_a_sound_network(read, suffix, data):
-    text = TEXTS[suffix]
+CONTINUOUS = """continuous node X { } continuous node Y { }
+potential (X | F) { data = (normal(0, 1) normal(-2, 0.5)); }
+potential (Y | X) { data = normal(1 + 2 * X - X, 3); }
+"""
+SOUND = [*TEXTS.items(), ("net", NET + CONTINUOUS)]
+ODD_WORDS = ["", "-1", "0", "1e308", "1e-320", "1e999", "nan", "9" * 30, "default", "table"]
+
+
+@given(st.sampled_from(SOUND), st.data())
+def test_a_damaged_file_gives_a_message_or_a_sound_network(read, sound, data):
+    suffix, text = sound
+    tokens = re.findall(r"[\w.]+|.", text, re.DOTALL)
+    pieces = st.sampled_from(tokens + ODD_WORDS) | st.text('"(){}|;,<>/*%-+e09 é\0', max_size=3)
     for _ in range(data.draw(st.integers(1, 3))):
-        start = data.draw(st.integers(0, len(text)))
-        patch = data.draw(st.text('"(){}|;,<>/*%-+e09 é\0', max_size=3))
-        text = text[:start] + patch + text[start + data.draw(st.sampled_from([0, 1, 9, 999])) :]
+        start = data.draw(st.integers(0, len(tokens)))
+        end = start + data.draw(st.sampled_from([0, 1, 1, 1, 9, 999]))
+        tokens[start:end] = [data.draw(pieces)]
     try:
-        net = read(suffix, text)
-    except bs.InputError:
+        net = read(suffix, "".join(tokens))
+        answers = net.marginals().values()
+    except bs.BayesiftError:
         return
-    assert all(sum(one.values()) == approx(1) for one in net.marginals().values())
+    for one in answers:
+        assert sum(one.values()) == approx(1) if isinstance(one, dict) else one.variance >= 0
 
 
 def test_files_that_cannot_be_read_say_why(read, tmp_path):
@@ -176,13 +190,6 @@ def test_a_net_table_nested_for_another_order_of_parents_is_refused(read):
     assert read("net", text).query("X", {"A": "b", "B": "a"}).mean == 3
     with pytest.raises(bs.InputError, match="hold 3 entries, which fits no axis of node 'X'"):
         read("net", text.replace("A B", "B A"))
-
-
-def test_a_default_row_cannot_ask_for_a_huge_table(read):
-    names = [f"P{at}" for at in range(40)]
-    text = "".join(f"variable {name} {{ type discrete [2] {{ n, y }}; }}" for name in ["A", *names])
-    with pytest.raises(bs.InputError, match="limit"):
-        read("bif", f"{text} probability (A | {', '.join(names)}) {{ default 1, 0; }}")
 
 
 def as_text(net):

@@ -17,6 +17,7 @@ from bayesift._weights import check_weights
 from bayesift.estimation._class_moments import ClassMoments
 from bayesift.network._evidence import Evidence, StateCodes, recode
 from bayesift.network._families import States
+from bayesift.network._graph import check_node_count
 from bayesift.network._states import StateFinder, checked_states, is_blank, repeated
 
 
@@ -34,6 +35,7 @@ class Cases:
         """Every column. Floats are continuous, and declared categories are states."""
         frame = as_table(frame)
         names = column_names(frame)
+        check_node_count(len(names))
         if twice := repeated(map(str, names)):
             raise InputError(f"more than one column is called {listing(twice)}; rename or drop one")
         table = borrow_columns(frame, names)

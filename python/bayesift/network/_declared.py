@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bayesift._errors import InputError
+from bayesift._errors import BayesiftError, InputError
 from bayesift._types import Floats
 
 
@@ -16,5 +16,7 @@ class Declared(NamedTuple):
     place: tuple[int, int]
 
 
-def error_at(place: tuple[int, int], message: object) -> InputError:
-    return InputError(f"line {place[0]}, column {place[1]}: {message}")
+def error_at(
+    place: tuple[int, int], message: object, kind: type[BayesiftError] = InputError
+) -> BayesiftError:
+    return kind(f"line {place[0]}, column {place[1]}: {message}")

@@ -10,11 +10,7 @@ def dot_text(graph: Graph) -> str:
         f"{_quoted(node.name)} [shape={'box' if isinstance(node, DiscreteNode) else 'ellipse'}]"
         for node in graph.nodes
     ]
-    edges = [
-        f"{_quoted(parent)} -> {_quoted(node.name)}"
-        for node in graph.nodes
-        for parent in node.parents
-    ]
+    edges = [f"{_quoted(parent)} -> {_quoted(child)}" for parent, child in graph.edges()]
     return "digraph {\n" + "".join(f"  {line};\n" for line in nodes + edges) + "}\n"
 
 

@@ -16,6 +16,8 @@ from bayesift.network._nodes import DiscreteNode, Node
 from bayesift.network._states import StateFinder, is_blank
 
 Given: TypeAlias = Mapping[Any, Any] | None
+# The observed states and the observed numbers, by the position of their node.
+Findings: TypeAlias = tuple[list[tuple[int, int]], list[tuple[int, float]]]
 StateCodes: TypeAlias = NDArray[np.uint16]
 
 # The square of a larger number could overflow.
@@ -28,8 +30,7 @@ class Evidence(NamedTuple):
     columns: list[tuple[int, StateCodes | Floats]]
 
 
-def findings(graph: Graph, given: Given) -> tuple[list[tuple[int, int]], list[tuple[int, float]]]:
-    """The observed states and the observed numbers, by the position of their node."""
+def findings(graph: Graph, given: Given) -> Findings:
     states: list[tuple[int, int]] = []
     numbers: list[tuple[int, float]] = []
     if given is None:
@@ -69,7 +70,7 @@ def frame_evidence(graph: Graph, frame: TableLike, target: Node | None = None) -
     named = {}
     for at, (node, is_numeric) in enumerate(zip(nodes, table.numeric(), strict=True)):
         if not isinstance(node, DiscreteNode):
-            columns[at] = numbers_of(table, at, node.name)
+            columns[at] = _numbers_of(table, at, node.name)
         elif is_numeric and node._finder.bins is not None:
             columns[at] = node._finder.holding(table, at)
         else:
@@ -96,7 +97,7 @@ def recode(
     _core.recode(codes, states)
 
 
-def numbers_of(table: _core.Table, position: int, name: ColumnName) -> Floats:
+def _numbers_of(table: _core.Table, position: int, name: ColumnName) -> Floats:
     numbers = table.numbers(position)
     if (is_huge := abs(numbers) > LARGEST).any():
         row = is_huge.argmax()

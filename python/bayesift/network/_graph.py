@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from bayesift import _core
-from bayesift._errors import InputError, listing, quoted, suggestion
+from bayesift._errors import InputError, TooLarge, listing, quoted, suggestion
 from bayesift._types import ColumnName, Floats, is_whole
 from bayesift.network._nodes import DiscreteNode, GaussianNode, Node
 from bayesift.network._states import repeated
+
+MAX_NODES = 100_000
 
 
 class Graph:
@@ -22,6 +24,7 @@ class Graph:
                 raise InputError(f"{quoted(node)} is neither a DiscreteNode nor a GaussianNode")
         if not self.nodes:
             raise InputError("a network needs at least one node")
+        check_node_count(len(self.nodes))
         # Columns, targets and evidence are matched to nodes by their text.
         if twice := repeated(str(node.name) for node in self.nodes):
             raise InputError(f"more than one node is called {listing(twice)}")
@@ -49,6 +52,9 @@ class Graph:
                 )
         return [self.by_name[name] for name in node.parents]
 
+    def edges(self) -> list[tuple[ColumnName, ColumnName]]:
+        return [(parent, node.name) for node in self.nodes for parent in node.parents]
+
     def rows(self, node: Node) -> Floats:
         return node._rows(self.parents(node))
 
@@ -70,6 +76,13 @@ class Graph:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph, (self.nodes,)
+
+
+def check_node_count(count: int) -> None:
+    if count > MAX_NODES:
+        raise TooLarge(
+            f"{count:,} nodes are over the limit of {MAX_NODES:,} for a network; use fewer"
+        )
 
 
 def _layout(node: Node) -> tuple[object, ...]:

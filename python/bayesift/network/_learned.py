@@ -1,5 +1,6 @@
 """All that a fitted network keeps of its rows, so that it can take in more."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -119,9 +120,7 @@ class Learned:
             raise InputError("its prior has other nodes than the network")
         pairs = zip(json["statistics"], families, strict=True)
         statistics = [_statistics.from_json(*pair) for pair in pairs]
-        if (report := json["report"]) is not None:
-            history = tuple(map(float, report["history"]))
-            report = FitReport(float(report["log_likelihood"]), bool(report["converged"]), history)
+        report = None if json["report"] is None else _report_from_json(json["report"])
         return cls(families, prior, statistics, report)
 
     def _laid_out(self, families: Sequence[Family]) -> list[Statistic]:
@@ -132,8 +131,14 @@ class Learned:
 
 
 def families_in(graph: Graph) -> list[Family]:
-    edges = [(parent, node.name) for node in graph.nodes for parent in node.parents]
-    return families_for(states_of(graph.nodes), edges)
+    return families_for(states_of(graph.nodes), graph.edges())
+
+
+def _report_from_json(json: Json) -> FitReport:
+    logs = [json["log_likelihood"], *json["history"]]
+    if not (all(map(math.isfinite, logs)) and isinstance(json["converged"], bool)):
+        raise InputError("its fit report holds an impossible value")
+    return FitReport(float(logs[0]), json["converged"], tuple(map(float, logs[1:])))
 
 
 def _respelt(

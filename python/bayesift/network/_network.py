@@ -1,7 +1,6 @@
 """BayesianNetwork."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import product
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -9,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesift import _model_file
-from bayesift._errors import InputError, check_choice, listing, quoted
+from bayesift._errors import InputError, check_choice
 from bayesift._table import is_frame
-from bayesift._types import Category, ColumnName, FilePath, Json, TableLike, positive
+from bayesift._types import Category, ColumnName, FilePath, Json, TableLike
 from bayesift.network._cases import Cases
 from bayesift.network._dot import dot_text
 from bayesift.network._evidence import Given, findings, frame_evidence
@@ -19,19 +18,18 @@ from bayesift.network._families import Edge, check_acyclic, checked_edges, famil
 from bayesift.network._fitting import Settings, learn
 from bayesift.network._graph import Graph
 from bayesift.network._learned import FitReport, Learned, families_in
-from bayesift.network._mixture import Mixture
-from bayesift.network._nodes import DiscreteNode, GaussianNode, Node, node_from_json
+from bayesift.network._memory import MAX_MEMORY, budget
+from bayesift.network._nodes import Node, node_from_json
+from bayesift.network._posteriors import all_posteriors, joint_posterior, posterior, row_posteriors
 from bayesift.network._prior import Prior
 from bayesift.network._reading import naming, read_nodes
 from bayesift.network._sampling import native_seed, sample_frame
-from bayesift.network._states import repeated
 from bayesift.network._writing import write_network
 
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
-MAX_MEMORY = 2 << 30
 MAX_ITERATIONS = 500
 TOLERANCE = 1e-7
 
@@ -129,7 +127,7 @@ class BayesianNetwork:
     @property
     def edges(self) -> list[tuple[ColumnName, ColumnName]]:
         """Each edge as (parent, child)."""
-        return [(parent, node.name) for node in self._graph.nodes for parent in node.parents]
+        return self._graph.edges()
 
     def query(
         self,
@@ -143,27 +141,16 @@ class BayesianNetwork:
         For a list of nodes it is their joint posterior, keyed by tuples of states. A continuous
         node's posterior has `mean`, `variance`, `pdf` and `logpdf`.
         """
-        graph, is_joint = self._graph, isinstance(target, list | tuple)
-        targets = self._joint_targets(target) if is_joint else [graph.position(target)]
-        cells = graph.native.posterior(targets, findings(graph, evidence), _budget(max_memory))
-        nodes: list[Any] = [graph.nodes[position] for position in targets]
-        if isinstance(nodes[0], GaussianNode):
-            return Mixture._of(np.array(cells))
-        keys = product(*(node.states for node in nodes)) if is_joint else nodes[0].states
-        return dict(zip(keys, cells, strict=True))
+        graph, found = self._graph, findings(self._graph, evidence)
+        if isinstance(target, list | tuple):
+            return joint_posterior(graph, target, found, budget(max_memory))
+        return posterior(graph, graph.position(target), found, budget(max_memory))
 
     def marginals(
         self, evidence: Given = None, *, max_memory: float = MAX_MEMORY
     ) -> dict[ColumnName, Any]:
         """What `query` gives for every node, with the discrete ones from a single pass."""
-        graph, found = self._graph, findings(self._graph, evidence)
-        cells = graph.native.marginals(found, _budget(max_memory))
-        return {
-            node.name: dict(zip(node.states, probabilities, strict=True))
-            if isinstance(node, DiscreteNode)
-            else self.query(node.name, evidence, max_memory=max_memory)
-            for node, probabilities in zip(graph.nodes, cells, strict=True)
-        }
+        return all_posteriors(self._graph, findings(self._graph, evidence), budget(max_memory))
 
     def most_probable(
         self, evidence: Given = None, *, max_memory: float = MAX_MEMORY
@@ -173,7 +160,7 @@ class BayesianNetwork:
         Unobserved continuous nodes are integrated out.
         """
         graph = self._graph
-        best = graph.native.most_probable(findings(graph, evidence), _budget(max_memory))
+        best = graph.native.most_probable(findings(graph, evidence), budget(max_memory))
         nodes: Sequence[Any] = graph.nodes
         return {nodes[position].name: nodes[position].states[at] for position, at in sorted(best)}
 
@@ -181,10 +168,10 @@ class BayesianNetwork:
         self, evidence: Given | TableLike = None, *, max_memory: float = MAX_MEMORY
     ) -> Any:
         """ln P(evidence), which is -inf if it is impossible; for a table, that of each row."""
-        graph, budget = self._graph, _budget(max_memory)
+        graph, most = self._graph, budget(max_memory)
         if is_frame(evidence) or isinstance(evidence, np.ndarray):
-            return graph.native.log_probabilities(frame_evidence(graph, evidence), budget)
-        return graph.native.log_probability(findings(graph, evidence), budget)
+            return graph.native.log_probabilities(frame_evidence(graph, evidence), most)
+        return graph.native.log_probability(findings(graph, evidence), most)
 
     def predict_proba(
         self,
@@ -202,14 +189,17 @@ class BayesianNetwork:
         check_choice("impossible", impossible, ("raise", "nan"))
         graph, position = self._graph, self._graph.position(target)
         evidence = frame_evidence(graph, frame, graph.nodes[position])
-        cells = graph.native.posteriors(
-            position, evidence, impossible == "nan", _budget(max_memory)
-        )
-        return cells if isinstance(graph.nodes[position], DiscreteNode) else Mixture._of(cells)
+        return row_posteriors(graph, position, evidence, impossible == "nan", budget(max_memory))
 
-    def sample(self, n: int, seed: int | np.random.Generator | None = None) -> "pl.DataFrame":
+    def sample(
+        self,
+        n: int,
+        seed: int | np.random.Generator | None = None,
+        *,
+        max_memory: float = MAX_MEMORY,
+    ) -> "pl.DataFrame":
         """`n` independent rows, with a column for each node."""
-        return sample_frame(self._graph, n, seed)
+        return sample_frame(self._graph, n, seed, max_memory)
 
     def to_dot(self) -> str:
         """The graph in Graphviz's DOT language."""
@@ -219,8 +209,7 @@ class BayesianNetwork:
         """A matplotlib figure of the graph, with each node's posterior."""
         from bayesift.network._picture import draw
 
-        marginals = self.marginals(evidence, max_memory=max_memory)
-        return draw(self._graph, marginals, findings(self._graph, evidence))
+        return draw(self._graph, findings(self._graph, evidence), budget(max_memory))
 
     @classmethod
     def read(cls, path: FilePath, *, encoding: str = "utf-8-sig") -> Self:
@@ -278,15 +267,6 @@ class BayesianNetwork:
             )
         return self._learned
 
-    def _joint_targets(self, names: Any) -> list[int]:
-        positions = [self._graph.position(name) for name in names]
-        if not names or repeated(positions):
-            raise InputError(f"the targets must be distinct nodes, not [{listing(names)}]")
-        for name, position in zip(names, positions, strict=True):
-            if isinstance(self._graph.nodes[position], GaussianNode):
-                raise InputError(f"{quoted(name)} is continuous; query it alone, not in a list")
-        return positions
-
     def __eq__(self, other: object) -> bool:
         return isinstance(other, BayesianNetwork) and self._graph.equals(other._graph)
 
@@ -295,7 +275,3 @@ class BayesianNetwork:
 
     def __repr__(self) -> str:
         return f"<BayesianNetwork of {len(self.nodes):,} nodes and {len(self.edges):,} edges>"
-
-
-def _budget(max_memory: float) -> float:
-    return max_memory if max_memory is MAX_MEMORY else positive("max_memory", max_memory)

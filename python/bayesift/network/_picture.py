@@ -1,6 +1,5 @@
 """A picture of a network, with a bar for each state. Lengths are in inches."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,10 @@ from matplotlib.path import Path
 
 from bayesift._core import NO_CODE
 from bayesift._errors import TooLarge
-from bayesift._types import ColumnName
+from bayesift.network._evidence import Findings
 from bayesift.network._graph import Graph
 from bayesift.network._layers import lay_out
+from bayesift.network._posteriors import all_posteriors
 
 MAX_NODES = 300
 MOST_STATES = 8
@@ -24,13 +24,13 @@ INK = "#333a45"
 COLOURS = {False: ("#dfe8f3", "#9dbde0"), True: ("#fbe3c0", "#f2b866")}
 
 
-def draw(
-    graph: Graph,
-    marginals: Mapping[ColumnName, Any],
-    findings: tuple[list[tuple[int, int]], list[tuple[int, float]]],
-) -> Figure:
+def draw(graph: Graph, findings: Findings, budget: float) -> Figure:
     if len(graph.nodes) > MAX_NODES:
-        raise TooLarge(f"a picture holds up to {MAX_NODES} nodes; give to_dot() to Graphviz")
+        raise TooLarge(
+            f"a picture holds up to {MAX_NODES} nodes, not {len(graph.nodes):,}; "
+            "give to_dot() to Graphviz"
+        )
+    marginals = all_posteriors(graph, findings, budget)
     observed = {at for at, state in findings[0] if state != NO_CODE} | set(dict(findings[1]))
     parents = [[graph.position(name) for name in node.parents] for node in graph.nodes]
     spots, edges = lay_out(parents, graph.native.order())

@@ -13,6 +13,7 @@ from bayesift._errors import BayesiftError, InputError, TooLarge, quoted
 from bayesift._files import reading
 from bayesift._types import FilePath
 from bayesift.network._declared import Declared, error_at
+from bayesift.network._graph import check_node_count
 from bayesift.network._nodes import Node, check_cells, node_from_rows
 from bayesift.network._xml import read_xml
 
@@ -32,6 +33,7 @@ def read_nodes(path: FilePath, encoding: str) -> list[Node]:
             declared = read_xml(content)
         else:
             declared = [Declared(*node) for node in _TEXT_READERS[suffix](_text(content, encoding))]
+        check_node_count(len(declared))
         by_name = {node.name: node for node in declared}
         return [_build(node, by_name) for node in declared]
 
@@ -51,14 +53,17 @@ def naming(path: FilePath) -> Iterator[None]:
 
 
 def _content(path: FilePath, is_gzipped: bool) -> bytes:
+    content = io.BytesIO()
     try:
         with reading(path), gzip.open(path) if is_gzipped else Path(path).open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            # One read of the limit would allocate that much for any file.
+            while content.tell() <= MAX_BYTES and (piece := file.read(1 << 20)):
+                content.write(piece)
     except (EOFError, zlib.error) as error:
         raise InputError(f"cannot read {path}: {error}") from None
-    if len(content) > MAX_BYTES:
+    if content.tell() > MAX_BYTES:
         raise TooLarge(f"{path} holds more than {MAX_BYTES >> 20} MiB, the limit for a network")
-    return content
+    return content.getvalue()
 
 
 def _text(content: bytes, encoding: str) -> str:
@@ -81,10 +86,9 @@ def _build(node: Declared, by_name: Mapping[str, Declared]) -> Node:
         width = kinds.count(None) + 2 if node.states is None else len(node.states)
         check_cells(node.name, (*shape, width))
         if node.table.size != math.prod(shape) * width:
-            unit, size = ("normals", width) if node.states is None else ("numbers", 1)
             raise InputError(
-                f"node {quoted(node.name)} needs {math.prod(shape) * width // size:,} {unit}, "
-                f"but has {node.table.size // size:,}"
+                f"node {quoted(node.name)} needs {math.prod(shape) * width:,} numbers, "
+                f"but has {node.table.size:,}"
             )
         return node_from_rows(
             node.name, node.states, node.parents, node.table.reshape(*shape, width)

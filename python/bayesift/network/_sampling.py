@@ -1,31 +1,37 @@
 """Rows drawn from a network, as a frame."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesift._errors import InputError, TooLarge, quoted
+from bayesift._errors import InputError, quoted
 from bayesift._types import is_whole
 from bayesift.network._graph import Graph
-from bayesift.network._nodes import DiscreteNode
+from bayesift.network._memory import allocating, check_memory
+from bayesift.network._nodes import DiscreteNode, Node
 
 if TYPE_CHECKING:
     import polars as pl
 
-MAX_CELLS = 1 << 32
+# Polars widens the codes of the column that it is building.
+WORKING_BYTES = 12
 
 
-def sample_frame(graph: Graph, n: int, seed: int | np.random.Generator | None) -> "pl.DataFrame":
+def sample_frame(
+    graph: Graph, n: int, seed: int | np.random.Generator | None, max_memory: float
+) -> "pl.DataFrame":
     import polars as pl
 
     if not (is_whole(n) and n >= 0):
         raise InputError(f"n must be a whole number of at least 0, not {quoted(n)}")
-    if int(n) * len(graph.nodes) > MAX_CELLS:
-        raise TooLarge(
-            f"{n:,} rows of {len(graph.nodes):,} nodes are over the limit of {MAX_CELLS:,} cells; "
-            "draw several samples with different seeds"
-        )
-    drawn = graph.native.sample(n, native_seed(seed))
+    needed = int(n) * (WORKING_BYTES + sum(map(_cell_bytes, graph.nodes)))
+    remedy = "draw several samples with different seeds"
+    check_memory(f"{n:,} rows of {len(graph.nodes):,} nodes", needed, max_memory, remedy)
+    with allocating(remedy):
+        # Polars ends the process if it is refused memory, so NumPy asks for the whole first.
+        np.empty(min(needed, sys.maxsize), np.uint8)
+        drawn = graph.native.sample(n, native_seed(seed))
     codes, numbers = iter(drawn[0]), iter(drawn[1])
     columns = [
         _states_of(node).gather(next(codes))
@@ -42,6 +48,15 @@ def native_seed(seed: int | np.random.Generator | None) -> int:
     if not (is_whole(seed) and 0 <= seed < 1 << 64):
         raise InputError(f"seed must be a whole number from 0 to 2**64 - 1, not {quoted(seed)}")
     return int(seed)
+
+
+def _cell_bytes(node: Node) -> int:
+    """The engine's float, or else its code of two bytes and the frame's own cell."""
+    if not isinstance(node, DiscreteNode):
+        return 8
+    if set(map(type, node.states)) in ({str}, {bool}):
+        return 3 if len(node.states) < 256 else 4
+    return 10
 
 
 def _states_of(node: DiscreteNode) -> "pl.Series":

@@ -92,7 +92,7 @@ class _Task:
     seed: int
 
     def check(self, cases: Cases) -> None:
-        if both := [edge for edge in self.required if edge in self.forbidden]:
+        if both := sorted(set(self.required) & set(self.forbidden), key=str):
             raise InputError(f"the edge {listing(both)} is both required and forbidden")
         check_acyclic(cases.states, self.required)
         for family in families_for(cases.states, self.required):

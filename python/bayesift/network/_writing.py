@@ -1,16 +1,17 @@
 """Writing BIF and Hugin NET. Numbers are written so that they read back to the same bits."""
 
 import gzip
+import io
 import re
 from collections.abc import Iterator
 from itertools import product
 
-from bayesift._errors import InputError, quoted
+from bayesift._errors import InputError, TooLarge, quoted
 from bayesift._files import replacing
 from bayesift._types import FilePath
 from bayesift.network._graph import Graph
 from bayesift.network._nodes import DiscreteNode, GaussianNode, Node, discrete_shape
-from bayesift.network._reading import suffix_of
+from bayesift.network._reading import MAX_BYTES, suffix_of
 
 # BIF has quoted names too, but other programs split them at their spaces.
 _BIF_WORD = re.compile(r'(?:[^\s,;(){}\[\]|"/]|/(?![/*]))+')
@@ -23,7 +24,15 @@ def write_network(graph: Graph, path: FilePath) -> None:
     suffix, is_gzipped = suffix_of(path)
     if suffix not in (".bif", ".net"):
         raise InputError(f"cannot write {path}: its name must end in .bif, .net or .json")
-    content = "".join((_bif if suffix == ".bif" else _net)(graph)).encode()
+    written = io.BytesIO()
+    for piece in (_bif if suffix == ".bif" else _net)(graph):
+        written.write(piece.encode())
+        if written.tell() > MAX_BYTES:
+            raise TooLarge(
+                f"cannot write {path}: it would hold more than {MAX_BYTES >> 20} MiB, the limit "
+                "for reading it; write .json"
+            )
+    content = written.getvalue()
     with replacing(path) as file:
         file.write(gzip.compress(content, mtime=0) if is_gzipped else content)
 

@@ -1,17 +1,21 @@
 """The XML formats: XMLBIF 0.3, and GeNIe's XDSL."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count, islice
 from typing import NoReturn
 from xml.parsers import expat
 
 import numpy as np
 
-from bayesift._errors import InputError, quoted
+from bayesift._errors import BayesiftError, InputError, TooLarge, quoted
 from bayesift._types import Floats
 from bayesift.network._declared import Declared, error_at
-from bayesift.network._nodes import check_cells
+from bayesift.network._nodes import MAX_CELLS, MAX_PARENTS
 
 MAX_DEPTH = 100
+MAX_ELEMENTS = 1_000_000
 
 
 @dataclass(slots=True)
@@ -41,14 +45,18 @@ class _Element:
             self.refuse(f"<{self.tag}> has no id")
         return self.attributes["id"]
 
+    def words(self) -> Iterator[str]:
+        """One at a time, since a list of them takes many times the memory of their text."""
+        return (match[0] for match in re.finditer(r"\S+", self.text))
+
     def numbers(self) -> Floats:
         try:
-            return np.array(self.text.split(), dtype=np.float64)
+            return np.fromiter(map(float, self.words()), np.float64)
         except ValueError as error:
             self.refuse(str(error)[:100])
 
-    def refuse(self, message: str) -> NoReturn:
-        raise error_at(self.place, message) from None
+    def refuse(self, message: str, kind: type[BayesiftError] = InputError) -> NoReturn:
+        raise error_at(self.place, message, kind) from None
 
 
 def read_xml(content: bytes) -> list[Declared]:
@@ -59,7 +67,10 @@ def read_xml(content: bytes) -> list[Declared]:
         root.refuse(f"the root is {quoted(root.tag)}, where XMLBIF has 'BIF' and XDSL 'smile'")
     for element in root.all("dynamic"):
         element.refuse("dynamic networks are not supported; unroll the network first")
-    declared = [_from_xdsl(node) for node in root.one("nodes").children]
+    declared, room = [], MAX_CELLS
+    for element in root.one("nodes").children:
+        declared.append(_from_xdsl(element, room))
+        room -= declared[-1].table.size
     if any(len(node.parents) > 1 for node in declared):
         _refuse_agrum(root)
     return declared
@@ -98,27 +109,38 @@ def _from_xmlbif(network: _Element) -> list[Declared]:
     return [declared[name] for name in states]
 
 
-def _from_xdsl(node: _Element) -> Declared:
+def _from_xdsl(node: _Element, room: int) -> Declared:
+    """`room` is the cells left, since a deterministic node's table is far larger than its text."""
     if node.tag not in ("cpt", "deterministic"):
         kind = {"noisymax": "noisy-max", "noisyadder": "noisy-adder"}.get(node.tag, node.tag)
         node.refuse(f"{quoted(kind)} nodes are not supported")
     states = [state.id() for state in node.all("state")]
-    parents = [name for element in node.all("parents") for name in element.text.split()]
+    listed = (name for element in node.all("parents") for name in element.words())
+    if len(parents := list(islice(listed, MAX_PARENTS + 1))) > MAX_PARENTS:
+        node.refuse(f"node {quoted(node.id())} passes the limit of {MAX_PARENTS} parents", TooLarge)
     if node.tag == "cpt":
         table = node.one("probabilities")
         return Declared(node.id(), states, parents, table.numbers(), table.place)
     results = node.one("resultingstates")
-    names = results.text.split()
-    if strangers := set(names) - set(states):
-        results.refuse(f"node {quoted(node.id())} has no state {quoted(min(strangers))}")
-    check_cells(node.id(), (len(names), len(states)))
-    is_result = np.array(names, dtype=object)[:, None] == np.array(states, dtype=object)
+    positions = {state: at for at, state in enumerate(states)}
+    try:
+        chosen = np.fromiter((positions[name] for name in results.words()), np.int32)
+    except KeyError as error:
+        results.refuse(f"node {quoted(node.id())} has no state {quoted(error.args[0])}")
+    if len(chosen) * len(states) > room:
+        results.refuse(
+            f"with node {quoted(node.id())}, the tables pass the limit of {MAX_CELLS:,} cells",
+            TooLarge,
+        )
+    is_result = chosen[:, None] == np.arange(len(states))
     return Declared(node.id(), states, parents, is_result.ravel().astype(float), results.place)
 
 
 def _parse(content: bytes) -> _Element:
     parser = expat.ParserCreate()
-    path = [_Element("document", {}, (1, 1))]
+    # Otherwise each line is a piece of text, and a default attribute is copied to each element.
+    parser.buffer_text = parser.specified_attributes = True
+    path, elements = [_Element("document", {}, (1, 1))], count(1)
 
     def place() -> tuple[int, int]:
         return parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
@@ -128,6 +150,8 @@ def _parse(content: bytes) -> _Element:
         element = _Element(tag.lower(), lowered, place())
         if len(path) > MAX_DEPTH:
             element.refuse(f"elements are nested more than {MAX_DEPTH} deep")
+        if next(elements) > MAX_ELEMENTS:
+            element.refuse(f"the file passes the limit of {MAX_ELEMENTS:,} elements", TooLarge)
         path[-1].children.append(element)
         path.append(element)
 
@@ -147,5 +171,5 @@ def _parse(content: bytes) -> _Element:
     except InputError:
         raise
     except (LookupError, ValueError) as error:
-        raise error_at(place(), f"{error}; save the file as UTF-8") from None
+        raise error_at(place(), f"{str(error)[:100]}; save the file as UTF-8") from None
     return path[0].children[0]

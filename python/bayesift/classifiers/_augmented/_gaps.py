@@ -11,7 +11,8 @@ from bayesift._scorer import Scorer, log_odds
 from bayesift._terms import Lookup
 from bayesift._types import Floats, Indices
 from bayesift.classifiers._augmented._tables import Tables
-from bayesift.network._network import MAX_MEMORY, BayesianNetwork
+from bayesift.network._memory import MAX_MEMORY
+from bayesift.network._network import BayesianNetwork
 
 
 @dataclass(frozen=True)
