@@ -1,0 +1,28 @@
+"""A model saved by a release opens whole. The files in format_1 are never written again."""
+
+import json
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+import bayesift as bs
+from tests import models
+
+FOLDER = Path(__file__).with_name("format_1")
+ANSWERS = json.loads((FOLDER / "answers.json").read_text())
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_file_of_format_1_gives_the_answers_that_it_gave(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = bs.load(FOLDER / f"{name}.json")
+    assert type(model).__name__ == name.partition("-")[0]
+    model.save("again.json")
+    for one in (model, bs.load("again.json")):
+        assert_allclose(models.answers(name, one), ANSWERS[name], rtol=1e-9, atol=1e-12)
+
+
+def test_every_kind_that_can_be_saved_has_a_file():
+    kinds = {name for name in bs.__all__ if hasattr(getattr(bs, name), "save")}
+    assert kinds == {name.partition("-")[0] for name in ANSWERS}
