@@ -6,6 +6,7 @@ mod linear;
 mod lookup;
 mod normalise;
 mod outputs;
+mod parabolas;
 mod scorer;
 mod terms;
 mod tile;

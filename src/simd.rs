@@ -46,6 +46,18 @@ pub fn transposed<S: Simd>(_detected: S, block: [[f64; 4]; 4]) -> [[f64; 4]; 4] 
     std::array::from_fn(|column| block.map(|row| row[column]))
 }
 
+/// Adds four numbers to four others. Left to itself, the compiler takes transposed blocks apart.
+#[inline(always)]
+pub fn added<S: Simd>(_detected: S, left: [f64; 4], right: [f64; 4]) -> [f64; 4] {
+    #[cfg(target_arch = "x86_64")]
+    if S::F64_LANES >= 4 {
+        let (left, right) = (pulp::cast(left), pulp::cast(right));
+        // SAFETY: an `S` with four or more lanes exists only where AVX has been detected.
+        return pulp::cast(unsafe { std::arch::x86_64::_mm256_add_pd(left, right) });
+    }
+    std::array::from_fn(|lane| left[lane] + right[lane])
+}
+
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub fn prefetch(address: *const u8) {

@@ -16,6 +16,7 @@ mod moments;
 mod quantiles;
 mod ranked;
 mod scatter;
+mod spread;
 mod sums;
 
 pub use bins::Bins;

@@ -8,6 +8,10 @@ use pulp::{Simd, WithSimd};
 use super::Cell;
 use crate::simd::{dispatch, prefetch, transposed, vectorised};
 
+/// A contiguous read asks for the memory `LEAD` bytes ahead, after every `PIECE` numbers.
+const PIECE: usize = 64;
+const LEAD: usize = 4096;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum NumberType {
     F64,
@@ -147,10 +151,17 @@ impl Strided {
         assert!(first + numbers.len() <= self.rows);
         with_type!(self.number_type, T => {
             if self.stride == size_of::<T>() as isize {
-                vectorised(#[inline(always)] || {
-                    for (offset, number) in numbers.iter_mut().enumerate() {
-                        // SAFETY: this is row `first + offset`, which is in range.
-                        *number = unsafe { self.get::<T>(first, offset) } as f64;
+                let start = self.address(first).cast::<T>();
+                vectorised(#[inline(always)] move || {
+                    for (at, piece) in numbers.chunks_mut(PIECE).enumerate() {
+                        let stored = start.wrapping_add(at * PIECE);
+                        for line in (0..PIECE * size_of::<T>()).step_by(64) {
+                            prefetch(stored.cast::<u8>().wrapping_add(LEAD + line));
+                        }
+                        for (offset, number) in piece.iter_mut().enumerate() {
+                            // SAFETY: this is one of the rows whose range was asserted.
+                            *number = unsafe { stored.add(offset).read_unaligned() } as f64;
+                        }
                     }
                 });
             } else {

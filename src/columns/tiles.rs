@@ -69,6 +69,11 @@ impl<'t> Tiles<'t> {
         Ok(&self.strip[index - self.held.start][..rows.len()])
     }
 
+    /// Whether the table is a contiguous C-order array.
+    pub fn is_flat(&self) -> bool {
+        self.table.flat.is_some()
+    }
+
     /// The current rows, one after another: in place if they are stored so, or else in `copy`.
     pub fn matrix<'c>(&mut self, copy: &'c mut Vec<f64>) -> Result<&'c [f64]>
     where

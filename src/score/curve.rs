@@ -38,6 +38,17 @@ impl Curve {
         })
     }
 
+    /// The centre, the quadratic, linear and constant coefficients, and a missing cell's term.
+    pub fn parabola(self) -> Option<[f64; 5]> {
+        (self.exponent == 0.0).then_some([
+            self.centre,
+            self.quadratic,
+            self.linear,
+            self.constant,
+            self.missing,
+        ])
+    }
+
     pub fn at(self, number: f64) -> f64 {
         if self.exponent == 0.0 {
             self.term::<false>(number)

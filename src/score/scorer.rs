@@ -1,5 +1,6 @@
 //! What a scorer sums: a baseline, terms of one or several columns, and perhaps a joint density.
 
+use super::parabolas::Parabolas;
 use super::{Curve, Density, Interaction, Lookup};
 use crate::columns::Cell;
 use crate::error::{Error, Result, ensure};
@@ -12,6 +13,8 @@ pub struct Scorer {
     /// How messages about a lone row refer to the columns.
     pub(super) names: Vec<String>,
     pub(super) terms: Terms,
+    /// The curves once more, if they can be summed along the rows.
+    pub(super) parabolas: Option<Parabolas>,
 }
 
 /// Each term comes with the position of its column.
@@ -94,6 +97,7 @@ impl Scorer {
             classes,
             baseline,
             names,
+            parabolas: Parabolas::new(&terms.curves, columns).filter(|_| terms.lookups.is_empty()),
             terms,
         })
     }

@@ -23,6 +23,7 @@ pub struct Tile<'a> {
     grouped_sums: Vec<[[f64; GROUP]; TILE]>,
     joint_columns: Vec<[f64; TILE]>,
     panel: Vec<f64>,
+    converted_rows: Vec<f64>,
 }
 
 impl<'a> Tile<'a> {
@@ -42,6 +43,7 @@ impl<'a> Tile<'a> {
             grouped_sums: vec![[[0.0; GROUP]; TILE]; groups],
             joint_columns: Vec::new(),
             panel: Vec::new(),
+            converted_rows: Vec::new(),
         }
     }
 
@@ -51,15 +53,10 @@ impl<'a> Tile<'a> {
         self.tiles.seek(rows.clone());
         self.sums.as_flattened_mut().fill(0.0);
         self.add_lookups(rows.len())?;
-        let first = scorer.classes - scorer.width();
-        for (column, curves) in &scorer.terms.curves {
-            let numbers = self.tiles.numbers(*column)?;
-            for (curve, sums) in curves.iter().zip(&mut self.sums[first..]) {
-                curve.add(numbers, sums);
-            }
-        }
+        self.add_curves()?;
         self.add_joint(rows.len())?;
         self.redo_unfinished(rows)?;
+        let first = scorer.classes - scorer.width();
         for (sums, baseline) in self.sums[first..].iter_mut().zip(&scorer.baseline) {
             sums.iter_mut().for_each(|sum| *sum += baseline);
         }
@@ -157,6 +154,24 @@ impl<'a> Tile<'a> {
                 sums.iter_mut()
                     .zip(grouped)
                     .for_each(|(sum, group)| *sum += group[class]);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_curves(&mut self) -> Result<()> {
+        let scorer = self.scorer;
+        let kept = &mut self.sums[scorer.classes - scorer.width()..];
+        if let Some(parabolas) = &scorer.parabolas
+            && self.tiles.is_flat()
+        {
+            parabolas.sum(self.tiles.matrix(&mut self.converted_rows)?, &mut kept[0]);
+            return Ok(());
+        }
+        for (column, curves) in &scorer.terms.curves {
+            let numbers = self.tiles.numbers(*column)?;
+            for (curve, sums) in curves.iter().zip(&mut *kept) {
+                curve.add(numbers, sums);
             }
         }
         Ok(())

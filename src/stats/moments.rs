@@ -4,9 +4,13 @@ use std::ops::Range;
 
 use super::Labels;
 use super::scatter::{Batch, Row, Scatter, Shape};
+use super::spread::Members;
 use crate::columns::{TILE, Table, Tiles, split};
 use crate::error::{Error, Result, check_size, ensure};
 use crate::parallel::Workers;
+
+/// Reading by column visits every row for every class, so more classes are grouped by row.
+const MOST_CLASSES_BY_COLUMN: usize = 4;
 
 pub struct Moments {
     pub width: usize,
@@ -14,6 +18,19 @@ pub struct Moments {
     pub classes: Vec<Option<Scatter>>,
     /// The rows left out for a missing cell.
     pub incomplete_rows: usize,
+}
+
+impl Moments {
+    fn merge(&mut self, other: Self) {
+        self.incomplete_rows += other.incomplete_rows;
+        for (ours, theirs) in self.classes.iter_mut().zip(other.classes) {
+            match (ours.as_mut(), theirs) {
+                (Some(ours), Some(theirs)) => ours.merge(theirs),
+                (None, theirs) => *ours = theirs,
+                (Some(_), None) => {}
+            }
+        }
+    }
 }
 
 /// Without `labels`, every row is of one class. Given `centres` by class and column, each row is
@@ -56,20 +73,20 @@ pub fn moments(
     let block_rows = table
         .block_rows()
         .max((classes * TILE).clamp(4096, 1 << 16));
+    let is_by_column = shape == Shape::Diagonal
+        && centres.is_none()
+        && classes <= MOST_CLASSES_BY_COLUMN
+        && !table.is_row_major();
+    let scan = if is_by_column {
+        Pass::scan_columns
+    } else {
+        Pass::scan_rows
+    };
     let mut total = pass.empty();
     workers.fold(
         split(0..table.rows(), block_rows),
-        |block| pass.scan(block),
-        |block| {
-            total.incomplete_rows += block.incomplete_rows;
-            for (ours, theirs) in total.classes.iter_mut().zip(block.classes) {
-                match (ours.as_mut(), theirs) {
-                    (Some(ours), Some(theirs)) => ours.merge(theirs),
-                    (None, theirs) => *ours = theirs,
-                    (Some(_), None) => {}
-                }
-            }
-        },
+        |block| scan(&pass, block),
+        |block| total.merge(block),
     )?;
     Ok(total)
 }
@@ -92,7 +109,36 @@ impl Pass<'_> {
         }
     }
 
-    fn scan(&self, block: Range<usize>) -> Result<Moments> {
+    fn scan_columns(&self, block: Range<usize>) -> Result<Moments> {
+        let (mut found, mut tiles) = (self.empty(), Tiles::new(self.table));
+        let mut classes = vec![Members::NONE; self.classes];
+        for rows in split(block, TILE) {
+            tiles.seek(rows.clone());
+            let (codes, weights) = self.labels_of(rows.clone());
+            let mut tile = self.empty();
+            for ((class, members), scatter) in (0..).zip(&mut classes).zip(&mut tile.classes) {
+                members.select(class, codes, weights);
+                if members.total > 0.0 {
+                    scatter.insert(Scatter::new(self.shape, self.width)).total = members.total;
+                }
+            }
+            for column in 0..self.width {
+                let numbers = tiles.numbers(column)?;
+                for (scatter, members) in tile.classes.iter_mut().zip(&classes) {
+                    let Some(scatter) = scatter else { continue };
+                    let spread = members.spread(numbers);
+                    if !spread.offset.is_finite() {
+                        return Err(self.blame(rows));
+                    }
+                    scatter.set_column(column, spread);
+                }
+            }
+            found.merge(tile);
+        }
+        Ok(found)
+    }
+
+    fn scan_rows(&self, block: Range<usize>) -> Result<Moments> {
         let mut found = self.empty();
         let (mut tiles, mut batch) = (Tiles::new(self.table), Batch::default());
         let (mut copy, mut extended, mut ends) = (Vec::new(), Vec::new(), Vec::new());

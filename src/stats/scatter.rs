@@ -4,6 +4,7 @@
 //! Golub and LeVeque (1979). Means are kept relative to a value from the data, so a large offset
 //! costs no accuracy and a constant column's scatter is exactly 0.
 
+use super::spread::Spread;
 use crate::columns::TILE;
 use crate::product::{add_outer_products, padded, symmetric, triangle_cells};
 use crate::simd::{prefetch, vectorised};
@@ -116,12 +117,21 @@ impl Scatter {
         true
     }
 
+    /// Fills an empty column of a diagonal scatter.
+    pub fn set_column(&mut self, column: usize, spread: Spread) {
+        self.weights[column] = spread.weight;
+        self.origin[column] = spread.origin;
+        self.offset[column] = spread.offset;
+        self.scatter[column] = spread.scatter;
+    }
+
     pub fn merge(&mut self, mut other: Self) {
         for column in 0..self.weights.len() {
             if self.weights[column] == 0.0 {
                 self.origin[column] = other.origin[column];
+            } else if other.weights[column] > 0.0 {
+                other.offset[column] += other.origin[column] - self.origin[column];
             }
-            other.offset[column] += other.origin[column] - self.origin[column];
         }
         for (ours, theirs) in self.scatter.iter_mut().zip(&other.scatter) {
             *ours += theirs;

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
+import bayesift as bs
 from bayesift import reference
 from bayesift._scorer import Scorer
 from bayesift._table import borrow_table
@@ -47,6 +48,25 @@ def test_a_large_offset_costs_no_accuracy(is_full, offset):
     )
     assert_allclose(far.scatter, near.scatter, rtol=1e-11)
     assert_allclose(far.means, near.means + offset, rtol=2e-16)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("stray", [np.inf, np.nan, 1e308])
+def test_a_row_of_weight_zero_may_hold_anything(order, stray):
+    X = np.array([[-1e308, 1], [stray, stray], [-1e308, 3]] * 200, order=order)
+    labels = np.zeros(len(X), np.uint32), 1, np.array([1.0, 0, 1] * 200)
+    found = ClassMoments.of(borrow_table(X)[1], labels, is_full=False)
+    assert_allclose([found.means[0], found.scatter[0]], [[-1e308, 2], [0, 400]])
+
+
+@pytest.mark.parametrize("columns", [8, 9, 16, 21, 512, 513])
+@pytest.mark.parametrize("rows", [1, 6, 259])
+def test_two_gaussian_classes_score_alike_in_either_memory_order(rows, columns):
+    random = np.random.default_rng(0)
+    model = bs.GaussianNB().fit(random.standard_normal((20, columns)), np.arange(20) % 2)
+    X = random.standard_normal((rows, columns))
+    X[random.random(X.shape) < 0.1] = np.nan
+    assert_array_equal(model.predict_log_proba(X), model.predict_log_proba(np.asfortranarray(X)))
 
 
 def some_covariances(random, count, size):
