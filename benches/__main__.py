@@ -9,7 +9,16 @@ from importlib.metadata import version
 from benches.data import PUBLIC
 from benches.harness import HEADER, lines
 
-SUITES = ("naive_bayes", "gaussian", "drop_in", "weighted", "networks", "learning", "screening")
+SUITES = (
+    "naive_bayes",
+    "gaussian",
+    "drop_in",
+    "weighted",
+    "networks",
+    "learning",
+    "kernels",
+    "screening",
+)
 PEERS = ("numpy", "scikit-learn", "polars", "onnxruntime", "lightgbm", "pyagrum", "pgmpy")
 
 
@@ -19,7 +28,7 @@ def main(names: list[str]) -> None:
     versions = ", ".join(f"{name} {version(name)}" for name in ("bayesift", *PEERS))
     print(f"{os.cpu_count()} cores, {platform.machine()}; {versions}\n\n{HEADER}")
     for name in names or SUITES:
-        if name in ("networks", "learning") and not PUBLIC.is_dir():
+        if name in ("networks", "learning", "kernels") and not PUBLIC.is_dir():
             print(f"skipped {name}: {PUBLIC} is absent; set BAYESIFT_DATA", file=sys.stderr)
             continue
         for item in import_module(f"benches.{name}").comparisons():

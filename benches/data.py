@@ -1,10 +1,13 @@
-"""Simulated inputs, seeded, and the folder of the public data."""
+"""Simulated inputs, seeded, and the public networks."""
 
 import os
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+
+import bayesift as bs
+from bayesift.reference import Factor
 
 ROWS, COLUMNS = 1_000_000, 32
 PUBLIC = Path(os.environ.get("BAYESIFT_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -36,3 +39,17 @@ def word_counts(rows: int = 200_000, classes: int = 2) -> tuple[sparse.csr_matri
     counts = 1.0 + random.poisson(1, rows * each)
     X = sparse.csr_matrix((counts, indices.ravel(), np.arange(rows + 1) * each), (rows, words))
     return X, random.integers(classes, size=rows)
+
+
+def public_network(name: str) -> bs.BayesianNetwork:
+    return bs.BayesianNetwork.read(next(PUBLIC.glob(f"networks/bif/{name}.bif*")))
+
+
+def tables_of(net: bs.BayesianNetwork) -> list[Factor]:
+    """The discrete nodes' tables, as the reference takes them."""
+    position = {name: at for at, name in enumerate(net.nodes)}
+    return [
+        Factor(tuple(position[name] for name in (*node.parents, node.name)), node.table)
+        for node in net.nodes.values()
+        if isinstance(node, bs.DiscreteNode)
+    ]

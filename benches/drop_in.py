@@ -60,8 +60,8 @@ def _one_row() -> Iterator[Comparison]:
             "GaussianNB.predict_proba_one",
             lambda: model.predict_proba_one(row),
             rival,
-            None,
-            target,
+            target=target,
+            is_threaded=False,
         )
 
 
@@ -76,7 +76,8 @@ def _pair(
 ) -> Iterator[Comparison]:
     """`fit_reference` fits with the NumPy twins, and returns the function that scores."""
     ours, theirs, sample = getattr(bs, name), getattr(naive_bayes, name), X[:1000]
-    data = X if isinstance(X, np.ndarray) and len(X) > 1000 else None
+    is_large = X.shape[0] > 1000
+    data = X if isinstance(X, np.ndarray) and is_large else None
     twin = fit_reference and Rival(
         "NumPy",
         lambda: fit_reference(X, y),
@@ -87,7 +88,9 @@ def _pair(
         lambda: theirs().fit(X, y),
         lambda a, b: check(a.predict_proba(sample), b.predict_proba(sample)),
     )
-    yield Comparison(f"{name}.fit{title}", lambda: ours().fit(X, y), peer, twin, targets[0], data)
+    yield Comparison(
+        f"{name}.fit{title}", lambda: ours().fit(X, y), peer, twin, targets[0], data, is_large
+    )
 
     model, peer_model, score = ours().fit(X, y), peer.work(), twin and twin.work()
     yield Comparison(
@@ -97,6 +100,7 @@ def _pair(
         twin and Rival("NumPy", lambda: score(X)),
         targets[1],
         data,
+        is_large,
     )
 
 

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+import bayesift as bs
+
 Work = Callable[[], Any]
 
 ROUNDS = 5
@@ -17,8 +19,8 @@ ROUNDS = 5
 SECONDS_A_ROUND = 0.1
 
 HEADER = (
-    "| Work | bayesift | Peer | Times as fast | Target | Times the reference | In reads |\n"
-    "|---|--:|---|--:|--:|--:|--:|"
+    "| Work | bayesift | Peer | Times as fast | Target | Times the reference | In reads"
+    " | Times one thread |\n|---|--:|---|--:|--:|--:|--:|--:|"
 )
 
 
@@ -45,6 +47,8 @@ class Comparison:
     target: float | None = None
     # The input, to compare with one plain read of it on every core.
     data: np.ndarray | None = None
+    # Whether the work is large enough for threads, and all of it is bayesift's to share out.
+    is_threaded: bool = True
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,8 @@ def lines(item: Comparison | Group) -> Iterator[str]:
     for member in item.members:
         yield _line(member, median := _medians(member))
         ratios.append(median["peer"] / median["ours"])
-    yield f"| **{item.name}** | | | {statistics.geometric_mean(ratios):.1f} | {item.target:g} | | |"
+    mean = statistics.geometric_mean(ratios)
+    yield f"| **{item.name}** | | | {mean:.1f} | {item.target:g} | | | |"
 
 
 def fastest(*rivals: Rival) -> Rival:
@@ -80,6 +85,8 @@ def _medians(comparison: Comparison) -> dict[str, float]:
             contestants[role], shares[role] = rival.work, rival.share
     if (data := comparison.data) is not None:
         contestants["read"] = lambda: read(data)
+    if comparison.is_threaded:
+        contestants["alone"] = lambda: _on_one_thread(comparison.work)
 
     rounds = [{role: _seconds(work) for role, work in contestants.items()} for _ in range(ROUNDS)]
     return {
@@ -98,8 +105,15 @@ def _line(comparison: Comparison, median: dict[str, float]) -> str:
         f"{comparison.target:g}" if comparison.target else "",
         f"{median['reference'] / ours:.1f}" if comparison.reference else "",
         f"{ours / median['read']:.1f}" if "read" in median else "",
+        f"{median['alone'] / ours:.1f}" if "alone" in median else "",
     ]
     return f"| {' | '.join(cells)} |"
+
+
+def _on_one_thread(work: Work) -> None:
+    bs.set_threads(1)
+    work()
+    bs.set_threads(None)
 
 
 def read(data: np.ndarray) -> None:

@@ -15,19 +15,18 @@ import pandas as pd
 
 import bayesift as bs
 from bayesift import reference
-from benches.data import PUBLIC
+from benches.data import public_network
 from benches.harness import Comparison, Rival, close
 
 # On 100,000 rows of hepar2, each peer takes minutes.
 ROWS = {"alarm": 100_000, "insurance": 100_000, "child": 100_000, "hepar2": 10_000}
-FOLDER = PUBLIC / "networks" / "bif"
 
 Edges = list[tuple[str, str]]
 
 
 class Sample:
     def __init__(self, name: str) -> None:
-        self.net = bs.BayesianNetwork.read(FOLDER / f"{name}.bif")
+        self.net = public_network(name)
         self.frame: pd.DataFrame = self.net.sample(ROWS[name], seed=0).to_pandas()
         self.names = list(self.frame)
         self.codes = np.array([self.frame[name].cat.codes for name in self.names])

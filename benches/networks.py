@@ -16,7 +16,7 @@ import pyagrum
 
 import bayesift as bs
 from bayesift import reference
-from benches.data import PUBLIC
+from benches.data import PUBLIC, public_network, tables_of
 from benches.harness import Comparison, Group, Rival, close, fastest
 
 FOLDER = PUBLIC / "networks"
@@ -43,8 +43,8 @@ def comparisons() -> Iterator[Comparison | Group]:
 
 
 def _queries(name: str) -> Comparison:
-    net, queries = _network(name), _published_queries(name)
-    peer, tables = _in_pyagrum(net), _tables(net)
+    net, queries = public_network(name), _published_queries(name)
+    peer, tables = _in_pyagrum(net), tables_of(net)
 
     def ask(engine: Any) -> list[np.ndarray]:
         return [_posterior(engine(peer), target, evidence) for target, evidence in queries]
@@ -61,11 +61,12 @@ def _queries(name: str) -> Comparison:
         fastest(*(Rival(engine.__name__, partial(ask, engine), _agree) for engine in ENGINES)),
         Rival("NumPy", eliminate, _agree),
         target=1,
+        is_threaded=False,
     )
 
 
 def _marginals(name: str) -> Comparison:
-    net, (_, evidence) = _network(name), _published_queries(name)[-1]
+    net, (_, evidence) = public_network(name), _published_queries(name)[-1]
     peer = _in_pyagrum(net)
     rivals = [
         Rival(engine.__name__, partial(_peer_marginals, engine, peer, net, evidence), _agree)
@@ -77,6 +78,7 @@ def _marginals(name: str) -> Comparison:
         lambda: net.marginals(evidence).values(),
         fastest(*rivals) if rivals else None,
         target=3 if rivals else None,
+        is_threaded=False,
     )
 
 
@@ -100,15 +102,15 @@ def _finishes(engine: Any, name: str) -> bool:
 
 def _try(engine: Any, name: str) -> None:
     resource.setrlimit(resource.RLIMIT_AS, (PEER_BYTES, PEER_BYTES))
-    net, (_, evidence) = _network(name), _published_queries(name)[-1]
+    net, (_, evidence) = public_network(name), _published_queries(name)[-1]
     _peer_marginals(engine, _in_pyagrum(net), net, evidence)
 
 
 def _batch(name: str, rows: int, peer_rows: int, target: float) -> Comparison:
-    net, header = _network(name), pl.read_csv(FOLDER / f"batch/{name}.csv", n_rows=0).columns
+    net, header = public_network(name), pl.read_csv(FOLDER / f"batch/{name}.csv", n_rows=0).columns
     node = header[-1].removeprefix("P(").partition("=")[0]
     frame = net.sample(rows, seed=0)[[column for column in header if column in net.nodes]]
-    peer, tables, few = _in_pyagrum(net), _tables(net), frame[:peer_rows].to_dicts()
+    peer, tables, few = _in_pyagrum(net), tables_of(net), frame[:peer_rows].to_dicts()
 
     def ask(engine: Any) -> list[np.ndarray]:
         inference = engine(peer)
@@ -145,11 +147,8 @@ def _loading(name: str) -> Iterator[Comparison]:
             lambda: bs.BayesianNetwork.read(path),
             Rival("loadBN", lambda: pyagrum.loadBN(str(path)), same_edges),
             target=1,
+            is_threaded=False,
         )
-
-
-def _network(name: str) -> bs.BayesianNetwork:
-    return bs.BayesianNetwork.read(next(FOLDER.glob(f"bif/{name}.bif*")))
 
 
 def _published_queries(name: str) -> list[tuple[str, Evidence]]:
@@ -173,14 +172,6 @@ def _posterior(inference: Any, target: str, evidence: Evidence) -> np.ndarray:
     inference.setEvidence(evidence)
     inference.setTargets({target})
     return inference.posterior(target).toarray()
-
-
-def _tables(net: bs.BayesianNetwork) -> list[reference.Factor]:
-    position = {name: at for at, name in enumerate(net.nodes)}
-    return [
-        reference.Factor(tuple(position[name] for name in (*node.parents, node.name)), node.table)
-        for node in net.nodes.values()
-    ]
 
 
 def _eliminated(

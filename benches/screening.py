@@ -30,6 +30,7 @@ def comparisons() -> Iterator[Comparison]:
             "Screener.score_file, 1M x 12, CSV to Parquet",
             lambda: screener.score_file(source, scores),
             Rival("polars reading and writing only", read_and_write, same_rows),
+            is_threaded=False,
         )
 
         def same_scores(*_: object) -> None:
@@ -40,6 +41,7 @@ def comparisons() -> Iterator[Comparison]:
             lambda: screener.score_file(source, scores, reasons=3),
             Rival("without reasons", lambda: screener.score_file(source, copy), same_scores),
             target=0.5,
+            is_threaded=False,
         )
 
         def convert_lines() -> None:
@@ -49,4 +51,5 @@ def comparisons() -> Iterator[Comparison]:
             "Screener.score_file, 1M x 12, JSON Lines to Parquet",
             lambda: screener.score_file(lines, scores),
             Rival("polars reading and writing only", convert_lines, same_rows),
+            is_threaded=False,
         )

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import bayesift as bs
 from bayesift import reference
+from benches.data import tables_of
 
 NY = ["n", "y"]
 
@@ -52,15 +53,6 @@ def small_networks(draw, most_discrete=8, continuous=(0, 0), zeros=(0.0, 0.3)):
         "density": draw(st.sampled_from([0.2, 0.5, 0.9])),
     }
     return random_network(random, *counts, **options), random
-
-
-def tables_of(net):
-    position = {name: at for at, name in enumerate(net.nodes)}
-    return [
-        reference.Factor(tuple(position[x] for x in (*node.parents, node.name)), node.table)
-        for node in net.nodes.values()
-        if isinstance(node, bs.DiscreteNode)
-    ]
 
 
 def random_evidence(net, random):

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bayesift as bs
 from bayesift import reference
+from benches.data import tables_of
 from tests.networks import (
     blanked,
     enumerated,
@@ -14,7 +15,6 @@ from tests.networks import (
     random_evidence,
     random_network,
     small_networks,
-    tables_of,
     values,
 )
 

@@ -6,6 +6,7 @@ state and NaN for a missing number.
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,26 +80,46 @@ def redraw(
     is_missing: Any,
     seed: int,
 ) -> tuple[Indices, Floats]:
-    """One Gibbs sweep over the missing cells, from the density of whole rows."""
+    """One Gibbs sweep over the missing cells, a node at a time."""
     codes, numbers = filled[0].copy(), filled[1].copy()
-    joint = joint_table(tables)
-    for node, row in np.argwhere(is_missing).tolist():
-        first, second = uniforms(seed, node, 2 * row + 2)[-2:]
-        states, values = codes[:, row], numbers[:, row]
-        if node >= len(tables):
-            values[place := node - len(tables)] = np.nan
-            _, mean, cov = condition(*_gaussian(regressions, states), values)
+    for node, rows in enumerate(map(np.flatnonzero, is_missing)):
+        first, second = uniforms(seed, node, 2 * is_missing.shape[1]).reshape(-1, 2)[rows].T
+        log_at = partial(_log_blanket, tables, regressions, codes[:, rows], numbers[:, rows], node)
+        if node < len(tables):
+            logs = np.array([log_at(state) for state in range(tables[node].cells.shape[-1])])
+            cumulative = np.exp(logs - logs.max(axis=0)).cumsum(axis=0)
+            codes[node, rows] = (cumulative <= first * cumulative[-1]).sum(axis=0)
+        else:
+            # The log density is a parabola, which three points fix.
+            values = numbers[node - len(tables)]
+            below, here, above = (log_at(values[rows] + step) for step in (-1, 0, 1))
+            precision = 2 * here - below - above
             normal = np.sqrt(-2 * np.log(1 - first)) * np.cos(2 * np.pi * second)
-            values[place] = mean[place] + np.sqrt(cov[place, place]) * normal
-            continue
-        logs = np.zeros(joint.shape[node])
-        for state in range(len(logs)):
-            states[node] = state
-            log_density = condition(*_gaussian(regressions, states), values)[0]
-            logs[state] = np.log(joint[tuple(states)]) + log_density
-        cumulative = np.exp(logs - logs.max()).cumsum()
-        states[node] = (cumulative <= first * cumulative[-1]).sum()
+            values[rows] += (above - below) / 2 / precision + normal / np.sqrt(precision)
     return codes, numbers
+
+
+def _log_blanket(
+    tables: Sequence[Factor],
+    regressions: Sequence[Regression],
+    codes: Indices,
+    numbers: Floats,
+    node: int,
+    value: Any,
+) -> Floats:
+    """Sets `node` to `value`, and sums the log terms of the families that it belongs to."""
+    place = node - len(tables)
+    (codes[node] if place < 0 else numbers[place])[:] = value
+    logs = np.zeros(codes.shape[1])
+    for scope, cells in tables:
+        if node in scope:
+            logs += np.log(cells[tuple(codes[list(scope)])])
+    for own, (switches, inputs, table) in enumerate(regressions):
+        if node in switches or place in (own, *inputs):
+            line = table[tuple(codes[list(switches)])]
+            mean = line[..., 0] + (line[..., 1:-1] * numbers[list(inputs)].T).sum(axis=-1)
+            logs -= ((numbers[own] - mean) ** 2 / line[..., -1] + np.log(line[..., -1])) / 2
+    return logs
 
 
 def _gaussian(regressions: Sequence[Regression], states: Indices) -> tuple[Floats, Floats]:

@@ -1,0 +1,145 @@
+"""The kernels that no other suite sets beside NumPy."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.testing import assert_array_equal
+
+import bayesift as bs
+from bayesift import _core, reference
+from bayesift._table import borrow_table
+from benches.data import ROWS, categorical_classes, gaussian_classes, public_network, tables_of
+from benches.harness import Comparison, Rival, close
+
+
+def comparisons() -> Iterator[Comparison]:
+    yield from _categories()
+    yield from _numbers()
+    alarm = public_network("alarm")
+    yield _sampling(alarm)
+    yield from _missing_cells(alarm)
+    yield _gaussian_network()
+
+
+def _categories() -> Iterator[Comparison]:
+    columns = np.ascontiguousarray(categorical_classes()[0][:, :8].T)
+    table = borrow_table(columns.T)[1]
+
+    def same_values(ours: Any, theirs: list[tuple[np.ndarray, np.ndarray]]) -> None:
+        for values, codes, (names, places) in zip(*ours, theirs, strict=True):
+            assert_array_equal(np.array(values)[codes], names[places])
+
+    yield Comparison(
+        "Finding categories, 1M x 8",
+        lambda: _core.find_categories(table, [100] * len(columns), None),
+        reference=Rival(
+            "NumPy",
+            lambda: list(map(reference.find_categories, columns)),
+            lambda ours, theirs: assert_array_equal(np.sort(ours), theirs),
+        ),
+        data=columns,
+    )
+    yield Comparison(
+        "Factorising, 1M x 8",
+        lambda: _core.factorize(table),
+        reference=Rival(
+            "NumPy", lambda: [np.unique(x, return_inverse=True) for x in columns], same_values
+        ),
+        data=columns,
+    )
+
+
+def _numbers() -> Iterator[Comparison]:
+    X, y = gaussian_classes(columns=12)
+    table, edges = borrow_table(X)[1], np.linspace(-2, 2, 9)
+    pairs, encoders = [[at, at + 1] for at in range(11)], [_core.Encoder.bins(edges)] * 12
+    labels = y.astype(np.uint32), 2, None
+
+    def count_pairs() -> list[np.ndarray]:
+        states = reference.bin_states(X.T, edges)
+        return [reference.count_jointly(states[pair], y, (12, 12, 2)).ravel() for pair in pairs]
+
+    yield Comparison(
+        "Counting 11 pairs of binned columns, 1M rows",
+        lambda: [counts.ravel() for counts in _core.count_jointly(table, encoders, pairs, labels)],
+        reference=Rival("NumPy", count_pairs),
+        data=X,
+    )
+    states = reference.bin_states(X, edges)
+    by_column = list(np.ascontiguousarray(states.T, np.uint32))
+    yield Comparison(
+        "Three strongest terms, 1M x 12",
+        lambda: _core.strongest_terms(X, by_column, 3),
+        reference=Rival(
+            "NumPy",
+            lambda: reference.strongest_terms(X, states, 3),
+            lambda ours, theirs: assert_array_equal(ours[1][ours[0].T], theirs),
+        ),
+        data=X,
+    )
+
+
+def _sampling(net: bs.BayesianNetwork) -> Comparison:
+    native, tables = net._graph.native, tables_of(net)
+    return Comparison(
+        "Sampling 1M rows of alarm",
+        lambda: native.sample(ROWS, 0)[0],
+        reference=Rival("NumPy", lambda: reference.sample_states(tables, native.order(), ROWS, 0)),
+    )
+
+
+def _missing_cells(net: bs.BayesianNetwork, rows: int = 20_000) -> Iterator[Comparison]:
+    native, tables = net._graph.native, tables_of(net)
+    filled = native.sample(rows, 0)[0]
+    is_missing = np.random.default_rng(0).random(filled.shape) < 0.2
+    codes = np.where(is_missing, -1, filled.astype(np.intp))
+    evidence = rows, list(enumerate(codes.astype(np.uint16)))
+
+    # `reference.expect` enumerates row by row, which would flatter the kernel.
+    def expect_by_elimination() -> np.ndarray:
+        joints = (reference.eliminate(tables, x.scope, dict(enumerate(codes))) for x in tables)
+        by_row = (joint.reshape(rows, -1) for joint in joints)
+        return np.concatenate([1 / joint.sum(axis=1) @ joint for joint in by_row])
+
+    yield Comparison(
+        "E step, 20,000 rows of alarm, a fifth blank",
+        lambda: np.concatenate(_core.expect(native, evidence, None, 1e9)[1]),
+        reference=Rival("NumPy", expect_by_elimination),
+    )
+
+    def sweep() -> np.ndarray:
+        _core.redraw(native, evidence, list(redrawn := filled.copy()), 0)
+        return redrawn
+
+    start = filled.astype(np.intp), np.empty((0, rows))
+    yield Comparison(
+        "Gibbs sweep of the same",
+        sweep,
+        reference=Rival("NumPy", lambda: reference.redraw(tables, [], start, is_missing, 0)[0]),
+    )
+
+
+def _gaussian_network(nodes: int = 40) -> Comparison:
+    """A chain whose every other node is observed."""
+    first = bs.GaussianNode("0", variance=1)
+    links = (
+        bs.GaussianNode(str(at), [str(at - 1)], coefficients=[0.8], variance=1)
+        for at in range(1, nodes)
+    )
+    net = bs.BayesianNetwork([first, *links])
+    frame: pl.DataFrame = net.sample(ROWS, seed=0)[:, 1::2]
+    seen, target = frame.to_numpy(), nodes // 2
+
+    def condition() -> np.ndarray:
+        slopes = 0.8 * np.eye(nodes, k=-1)
+        cov = reference.joint_gaussian(np.zeros(nodes), slopes, np.ones(nodes))[1]
+        return seen @ np.linalg.solve(cov[1::2, 1::2], cov[1::2, target])
+
+    return Comparison(
+        "A continuous node's mean given 20 others, 1M rows",
+        lambda: net.predict_proba(frame, str(target)).mean,
+        reference=Rival("NumPy", condition, close),
+        data=seen,
+    )
