@@ -10,11 +10,11 @@ export PATH := $(BIN):$(PATH)
 demo: build
 	"$(BIN)/bayesift" demo
 
-test: build $(VENV)/.dev
-	cargo test --release --locked
-	"$(BIN)/pytest"
+test: build $(VENV)/.checks
+	cargo test --locked
+	OPENBLAS_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-lint: build $(VENV)/.dev
+lint: build $(VENV)/.checks
 	cargo fmt --check
 	cargo clippy --locked --all-targets --all-features -- -D warnings
 	"$(BIN)/ruff" format --check .
@@ -23,7 +23,7 @@ lint: build $(VENV)/.dev
 	"$(BIN)/python" -m mypy.stubtest --mypy-config-file pyproject.toml bayesift._core
 
 # `make bench SUITES=naive_bayes` runs one suite.
-bench: build $(VENV)/.dev
+bench: build $(VENV)/.checks
 	"$(BIN)/python" -m pip install --quiet --group bench
 	"$(BIN)/python" -m benches $(SUITES)
 
@@ -41,6 +41,6 @@ $(VENV)/.tools: pyproject.toml
 	"$(BIN)/python" -m pip install --quiet "pip>=25.1" "maturin>=1.9.4,<2"
 	touch $@
 
-$(VENV)/.dev: $(VENV)/.tools
-	"$(BIN)/python" -m pip install --quiet --group dev
+$(VENV)/.checks: $(VENV)/.tools
+	"$(BIN)/python" -m pip install --quiet --no-compile --group checks
 	touch $@

@@ -19,6 +19,8 @@ def spark(tmp_path_factory):
         patch.setenv("SPARK_SCALA_VERSION", "2.13")
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
+        # Short jobs never repay the optimising compiler or a concurrent collector.
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
         settings = {
             "spark.master": "local-cluster[2,1,1024]",
             "spark.driver.host": "127.0.0.1",
