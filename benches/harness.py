@@ -15,6 +15,8 @@ import bayesift as bs
 Work = Callable[[], Any]
 
 ROUNDS = 5
+# A contestant that has taken this many seconds sits out the remaining rounds.
+PATIENCE = 6
 # A quick call is repeated for this long in each round, so that the clock's grain does not show.
 SECONDS_A_ROUND = 0.1
 
@@ -88,11 +90,12 @@ def _medians(comparison: Comparison) -> dict[str, float]:
     if comparison.is_threaded:
         contestants["alone"] = lambda: _on_one_thread(comparison.work)
 
-    rounds = [{role: _seconds(work) for role, work in contestants.items()} for _ in range(ROUNDS)]
-    return {
-        role: statistics.median(times[role] for times in rounds) / shares.get(role, 1)
-        for role in contestants
-    }
+    times: dict[str, list[float]] = {role: [] for role in contestants}
+    for _ in range(ROUNDS):
+        for role, work in contestants.items():
+            if sum(times[role]) < PATIENCE:
+                times[role].append(_seconds(work))
+    return {role: statistics.median(times[role]) / shares.get(role, 1) for role in times}
 
 
 def _line(comparison: Comparison, median: dict[str, float]) -> str:
@@ -103,7 +106,9 @@ def _line(comparison: Comparison, median: dict[str, float]) -> str:
         f"{comparison.peer.name}, {_duration(median['peer'])}" if comparison.peer else "",
         f"{median['peer'] / ours:.1f}" if comparison.peer else "",
         f"{comparison.target:g}" if comparison.target else "",
-        f"{median['reference'] / ours:.1f}" if comparison.reference else "",
+        f"{median['reference'] / ours:.{1 if median['reference'] > ours else 2}f}"
+        if comparison.reference
+        else "",
         f"{ours / median['read']:.1f}" if "read" in median else "",
         f"{median['alone'] / ours:.1f}" if "alone" in median else "",
     ]

@@ -113,7 +113,8 @@ def _log_blanket(
     logs = np.zeros(codes.shape[1])
     for scope, cells in tables:
         if node in scope:
-            logs += np.log(cells[tuple(codes[list(scope)])])
+            with np.errstate(divide="ignore"):
+                logs += np.log(cells)[tuple(codes[list(scope)])]
     for own, (switches, inputs, table) in enumerate(regressions):
         if node in switches or place in (own, *inputs):
             line = table[tuple(codes[list(switches)])]
