@@ -34,6 +34,7 @@ build: $(EXTENSION)
 
 $(EXTENSION): $(VENV)/.tools Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 	"$(BIN)/maturin" develop --release --locked
+	"$(BIN)/python" -m compileall -q python
 	touch $@
 
 $(VENV)/.tools: pyproject.toml
@@ -42,5 +43,5 @@ $(VENV)/.tools: pyproject.toml
 	touch $@
 
 $(VENV)/.checks: $(VENV)/.tools
-	"$(BIN)/python" -m pip install --quiet --no-compile --group checks
+	"$(BIN)/python" -m pip install --quiet --group checks
 	touch $@

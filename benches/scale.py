@@ -3,6 +3,7 @@
 `python -m benches.scale` needs 8 GB of temporary space. Arguments name some of the parts.
 """
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -15,6 +16,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
+import bayesift as bs
 from bayesift.screening._simulation import AS_OF, simulate_accounts
 
 MILLION = 1_000_000
@@ -95,6 +97,8 @@ def write(path: str, millions: int) -> None:
 
 
 def start_up() -> None:
+    # As pip does on installing. A checkout may have no bytecode, or that of older sources.
+    compileall.compile_dir(Path(bs.__file__).parent, quiet=1)
     simulate_accounts(1000, 1).write_csv("1k.csv")
     commands = {
         "`import polars, numpy`": python("import polars, numpy"),
@@ -132,8 +136,6 @@ def growth() -> None:
 def spark() -> None:
     from pyspark import __file__ as home
     from pyspark.sql import SparkSession
-
-    import bayesift as bs
 
     write("10M.csv", 10)
     accounts = pl.scan_csv("10M.csv", schema=simulate_accounts(1, 0).schema)
