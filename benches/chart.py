@@ -12,9 +12,9 @@ def rows_with_targets(page: str) -> list[tuple[str, float, float]]:
     rows = []
     for line in page.splitlines():
         match [cell.strip(" *") for cell in line.split("|")[1:-1]]:
-            case [work, _, peer, ratio, target, _, _, _] if target.isdigit() and int(target) > 1:
-                title = f"{work}\nagainst {peer.rpartition(',')[0] or 'pyAgrum'}"
-                rows.append((title, float(ratio), float(target)))
+            case [work, _, peer, ratio, target, _, _, _] if target[:1].isdigit():
+                title = f"{work}\nagainst {peer.rpartition(', ')[0] or 'pyAgrum'}"
+                rows += [(title, float(ratio), float(target))] if float(target) > 1 else []
     # There is a row of marginals for each of many networks; the weakest stands for them.
     marginals = sorted((row for row in rows if "marginals" in row[0]), key=lambda row: row[1])
     return [row for row in rows if row not in marginals[1:]]
