@@ -198,7 +198,7 @@ def test_text_is_read_in_the_encoding_that_is_named(accounts, tmp_path, encoding
         ("a.json", b'[\n{"x": 1, "fake": 0},\n]', "line 1: .*not part of an array"),
         ("a.csv", b"x,kind\n1,real\n2,fake\n3,real\n", "'fake' is missing; its header is 'x'"),
         ("a.tsv", b"\t\nfake\tposts\n1\t2\n0\n", "line 4: it has 1 cell,"),
-        ("a.csv.gz", gzip.compress(b"x,fake\n" + b"1,0\n" * 99)[:-9], "damaged gzip"),
+        ("a.csv.gz", gzip.compress(b"x,fake\n" + b"1,0\n" * 99, mtime=0)[:-9], "damaged gzip"),
         ("a.csv.gz", b"x,fake\n", "Not a gzipped file"),
         ("a.parquet", b"x,fake\n1,0\n", "cannot read"),
         ("a.jsonl", b'{"x": 1, "fake": 0}\n[1]\n', "line 2: each line must be one JSON object"),
