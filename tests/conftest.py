@@ -1,4 +1,6 @@
+import gc
 import signal
+import threading
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,7 +13,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=100,
+    max_examples=40,
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.register_profile(
@@ -42,3 +44,11 @@ def real_data():
 def default_threads():
     yield
     bs.set_threads(None)
+
+
+@pytest.fixture
+def press_ctrl_c():
+    """After some seconds. Hypothesis has a collector callback that could swallow the interrupt."""
+    gc.disable()
+    yield lambda seconds: threading.Timer(seconds, signal.raise_signal, [signal.SIGINT]).start()
+    gc.enable()

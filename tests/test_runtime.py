@@ -3,7 +3,6 @@
 import gc
 import multiprocessing
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -86,11 +85,11 @@ def test_a_forked_child_can_use_threads(rows, kind):
     assert process.exitcode == 0
 
 
-def test_ctrl_c_stops_a_kernel_from_another_thread():
+def test_ctrl_c_stops_a_kernel_from_another_thread(press_ctrl_c):
     # These rows take no memory but would take hours, and the timer needs the GIL to fire.
     endless = np.broadcast_to(np.zeros(1), (10**13, 1))
     table = bs._core.Table.from_matrix(endless)
-    threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+    press_ctrl_c(0.1)
     with pytest.raises(KeyboardInterrupt):
         bs._core.find_categories(table, [2], None)
 

@@ -1,8 +1,6 @@
 """Large networks and extreme evidence: an answer in proportion, or a refusal with the size."""
 
 import re
-import signal
-import threading
 
 import numpy as np
 import polars as pl
@@ -86,13 +84,13 @@ def test_evidence_whose_answer_rounding_hides_is_refused():
         bs.BayesianNetwork(nodes).query("F", {"X": 1e20, "Y": -1e20})
 
 
-def test_ctrl_c_stops_a_query_of_many_gaussian_combinations():
+def test_ctrl_c_stops_a_query_of_many_gaussian_combinations(press_ctrl_c):
     # Each of 2^22 combinations conditions a chain of 5,000 nodes, which would take hours.
     nodes = [binary(f"S{at}", [], 0.5) for at in range(22)] + [bs.GaussianNode(0, variance=1)]
     for at in range(5000):
         parents = [at, f"S{at % 22}"]
         nodes.append(bs.GaussianNode(at + 1, parents, coefficients=[1], variance=[1, 2]))
     net = bs.BayesianNetwork(nodes)
-    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    press_ctrl_c(0.5)
     with pytest.raises(KeyboardInterrupt):
         net.query("S0", {5000: 1.0})

@@ -1,9 +1,7 @@
 """Learning a graph."""
 
-import signal
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -142,9 +140,9 @@ def test_too_many_columns_are_refused():
         bs.learn_structure(np.zeros((2, 1001)))
 
 
-def test_ctrl_c_stops_a_search():
+def test_ctrl_c_stops_a_search(press_ctrl_c):
     rows = np.random.default_rng(0).integers(3, size=(20_000, 1000), dtype=np.int8)
-    threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+    press_ctrl_c(0.3)
     with pytest.raises(KeyboardInterrupt):
         bs.learn_structure(rows)
 
