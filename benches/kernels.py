@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.testing import assert_array_equal
+from scipy.special import softmax
 
 import bayesift as bs
 from bayesift import _core, reference
 from bayesift._table import borrow_table
 from benches.data import ROWS, categorical_classes, gaussian_classes, public_network, tables_of
-from benches.harness import Comparison, Rival, close
+from benches.harness import Comparison, Rival
 
 
 def comparisons() -> Iterator[Comparison]:
@@ -20,7 +21,8 @@ def comparisons() -> Iterator[Comparison]:
     alarm = public_network("alarm")
     yield _sampling(alarm)
     yield from _missing_cells(alarm)
-    yield _gaussian_network()
+    yield from _gaussian_network()
+    yield _hybrid_network()
 
 
 def _categories() -> Iterator[Comparison]:
@@ -121,7 +123,7 @@ def _missing_cells(net: bs.BayesianNetwork, rows: int = 20_000) -> Iterator[Comp
     )
 
 
-def _gaussian_network(nodes: int = 40) -> Comparison:
+def _gaussian_network(nodes: int = 40) -> Iterator[Comparison]:
     """A chain whose every other node is observed."""
     first = bs.GaussianNode("0", variance=1)
     links = (
@@ -132,14 +134,47 @@ def _gaussian_network(nodes: int = 40) -> Comparison:
     frame: pl.DataFrame = net.sample(ROWS, seed=0)[:, 1::2]
     seen, target = frame.to_numpy(), nodes // 2
 
-    def condition() -> np.ndarray:
-        slopes = 0.8 * np.eye(nodes, k=-1)
-        cov = reference.joint_gaussian(np.zeros(nodes), slopes, np.ones(nodes))[1]
-        return seen @ np.linalg.solve(cov[1::2, 1::2], cov[1::2, target])
-
-    return Comparison(
+    cov = reference.joint_gaussian(np.zeros(nodes), 0.8 * np.eye(nodes, k=-1), np.ones(nodes))[1]
+    yield Comparison(
         "A continuous node's mean given 20 others, 1M rows",
         lambda: net.predict_proba(frame, str(target)).mean,
-        reference=Rival("NumPy", condition, close),
+        reference=Rival(
+            "NumPy", lambda: seen @ np.linalg.solve(cov[1::2, 1::2], cov[1::2, target])
+        ),
+        data=seen,
+    )
+    yield Comparison(
+        "The log density of those 20",
+        lambda: net.log_probability(frame),
+        reference=Rival(
+            "NumPy", lambda: reference.log_density(seen, np.zeros(target), cov[1::2, 1::2])
+        ),
+        data=seen,
+    )
+
+
+def _hybrid_network(signs: int = 20) -> Comparison:
+    """A cause that sets the intercept and variance of every link of a chain."""
+    intercepts, variances = np.array([0, 0.3]), np.array([1, 1.2])
+    nodes: list[Any] = [bs.DiscreteNode("cause", [0, 1], table=[0.5, 0.5])]
+    for at in range(signs):
+        link = {"parents": ["cause", str(at - 1)], "coefficients": [0.8]} if at else {}
+        settings = {"parents": ["cause"], "intercept": intercepts, "variance": variances} | link
+        nodes.append(bs.GaussianNode(str(at), **settings))
+    net = bs.BayesianNetwork(nodes)
+    frame = net.sample(ROWS, seed=0).drop("cause")
+    seen, slopes = frame.to_numpy(), 0.8 * np.eye(signs, k=-1)
+
+    def posterior() -> np.ndarray:
+        joints = (
+            reference.joint_gaussian(np.full(signs, intercept), slopes, np.full(signs, variance))
+            for intercept, variance in zip(intercepts, variances, strict=True)
+        )
+        return softmax(np.transpose([reference.log_density(seen, *one) for one in joints]), axis=1)
+
+    return Comparison(
+        "A discrete cause of 20 continuous nodes, 1M rows",
+        lambda: net.predict_proba(frame, "cause"),
+        reference=Rival("NumPy", posterior),
         data=seen,
     )

@@ -49,4 +49,8 @@ mod _core {
     const FIRST_VALUE: u32 = crate::stats::FIRST_VALUE;
     #[pymodule_export]
     const NO_CODE: u16 = crate::stats::NO_CODE;
+    #[pymodule_export]
+    const LARGEST_NUMBER: f64 = crate::network::LARGEST_NUMBER;
+    #[pymodule_export]
+    const MAX_CELLS: usize = crate::error::MAX_CELLS;
 }

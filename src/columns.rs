@@ -85,9 +85,14 @@ impl Column {
         Ok(())
     }
 
+    /// The values of `rows`, if they are stored as a plain slice of float64.
+    pub fn in_place(&self, rows: Range<usize>) -> Option<&[f64]> {
+        self.plain()?.as_slice(rows)
+    }
+
     /// The values of `rows`: in place if they are stored as float64, or else in `copy`.
     pub fn numbers<'a>(&'a self, rows: Range<usize>, copy: &'a mut Vec<f64>) -> Result<&'a [f64]> {
-        if let Some(numbers) = self.plain().and_then(|plain| plain.as_slice(rows.clone())) {
+        if let Some(numbers) = self.in_place(rows.clone()) {
             return Ok(numbers);
         }
         copy.resize(rows.len(), 0.0);

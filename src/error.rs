@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The most float64 cells that one set of statistics may hold: 2 GiB.
 pub const MAX_CELLS: usize = 1 << 28;

@@ -6,6 +6,7 @@
 //! Tables are learned from `counts`, or from their `expectation` where cells are missing. A graph's
 //! `structure` is learned from complete rows, which `imputation` makes of any others.
 
+mod answer;
 mod arithmetic;
 mod batch;
 mod contraction;
@@ -27,7 +28,7 @@ pub mod structure;
 
 pub use batch::Batch;
 pub use counts::{Axis, count_tables};
-pub use evidence::{Evidence, Observed, UNOBSERVED};
+pub use evidence::{Evidence, LARGEST_NUMBER, Observed, UNOBSERVED};
 pub use graph::{MAX_STATES, Network, Node};
 pub use queries::Query;
 pub use sample::Drawn;

@@ -52,6 +52,8 @@ MISSING: int
 UNSEEN: int
 FIRST_VALUE: int
 NO_CODE: int
+LARGEST_NUMBER: float
+MAX_CELLS: int
 
 @final
 class Table:

@@ -1,4 +1,4 @@
-"""Writing a file so that a failed run leaves the old one whole."""
+"""Paths: their suffixes, and reading and writing them so that a failure is clear and harmless."""
 
 import os
 import shutil
@@ -9,6 +9,14 @@ from typing import BinaryIO
 
 from bayesift._errors import InputError
 from bayesift._types import FilePath
+
+NETWORK_SUFFIXES = (".bif", ".bifxml", ".net", ".xdsl", ".xml", ".xmlbif")
+
+
+def suffix_of(path: FilePath) -> tuple[str, bool]:
+    """The suffix before any .gz, and whether there is one."""
+    name = Path(path).name.lower()
+    return Path(name.removesuffix(".gz")).suffix, name.endswith(".gz")
 
 
 @contextmanager

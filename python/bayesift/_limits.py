@@ -1,16 +1,15 @@
 """Refusing an array that is too large, before it is allocated."""
 
+from bayesift import _core
 from bayesift._errors import TooLarge
 
-# 2 GiB of float64, which is also what the kernels allow the statistics of one pass.
-MAX_MODEL_CELLS = 1 << 28
 # 32 GiB of float64.
 MAX_RESULT_CELLS = 1 << 32
 
 
 def check_model_size(what: str, cells: int) -> None:
-    if cells > MAX_MODEL_CELLS:
-        raise _too_large(what, cells, MAX_MODEL_CELLS, "use fewer classes, categories or columns")
+    if cells > _core.MAX_CELLS:
+        raise _too_large(what, cells, _core.MAX_CELLS, "use fewer classes, categories or columns")
 
 
 def check_result_size(rows: int, cells_each: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 import bayesift
 from bayesift._errors import InputError, TooLarge, quoted
-from bayesift._files import reading, replacing
+from bayesift._files import NETWORK_SUFFIXES, reading, replacing, suffix_of
 from bayesift._types import FilePath, Json, is_whole
 
 FORMAT = "bayesift"
@@ -32,7 +32,6 @@ MAX_BYTES = 1 << 30
 # A table nests once for each of its axes, and NumPy allows 64.
 MAX_DEPTH = 100
 
-_NETWORK_SUFFIXES = (".bif", ".bifxml", ".net", ".xdsl", ".xml", ".xmlbif")
 # White space, and what an editor may put first by saving as UTF-8 or UTF-16.
 _LEADING = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
@@ -121,7 +120,7 @@ def _over_the_limit(path: FilePath, size: int) -> str:
 
 
 def _foreign(path: FilePath) -> InputError:
-    is_network = str(path).lower().removesuffix(".gz").endswith(_NETWORK_SUFFIXES)
+    is_network = suffix_of(path)[0] in NETWORK_SUFFIXES
     remedy = "; open a network's file with BayesianNetwork.read" if is_network else ""
     return InputError(f"{path} is not a bayesift model file{remedy}")
 

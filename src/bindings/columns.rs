@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::ffi_stream::ArrayStreamReader;
+use numpy::ndarray::ArrayView1;
 use numpy::{
     PyArray1, PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyUntypedArray,
     PyUntypedArrayMethods,
@@ -56,16 +57,23 @@ impl PyTable {
             .collect()
     }
 
-    /// A column as float64, with NaN for a missing cell.
+    /// A column as float64, with NaN for a missing cell. It is a read-only view if it is stored so.
     fn numbers<'py>(
-        &self,
-        py: Python<'py>,
+        table: &Bound<'py, Self>,
         position: usize,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
-        let column = self.column(position)?;
-        run_into(py, &[column.rows()], |numbers, _| {
-            column.read_numbers(0..column.rows(), numbers)
-        })
+        let column = table.get().column(position)?;
+        let rows = 0..column.rows();
+        let Some(numbers) = column.in_place(rows.clone()) else {
+            return run_into(table.py(), &[rows.len()], |numbers, _| {
+                column.read_numbers(rows, numbers)
+            });
+        };
+        let numbers = ArrayView1::from(numbers).into_dyn();
+        // SAFETY: the view keeps the table alive, which is frozen and keeps its columns' memory.
+        let view = unsafe { PyArrayDyn::borrow_from_array(&numbers, table.clone().into_any()) };
+        view.readwrite().make_nonwriteable();
+        Ok(view)
     }
 
     /// Some rows of every column, as a matrix of float64.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Cell, Column, TILE, Table, Tiles};
 use crate::error::{Error, Result, ensure};
-use crate::simd::{ROUNDER, vectorised};
+use crate::simd::{ROUNDER, prefetch, vectorised};
 
 pub enum Matrix<'a> {
     Dense(&'a Table),
@@ -139,8 +139,23 @@ impl<'a> Entries<'a> {
             } else {
                 &self.indices[span[0]..span[1]]
             };
-            (indices, &self.values[span[0]..span[1]])
+            let values = &self.values[span[0]..span[1]];
+            // The next tile is fetched from memory while the caller works on this one.
+            prefetch_after(values, self.values.len());
+            if !self.is_dense {
+                prefetch_after(indices, self.values.len());
+            }
+            (indices, values)
         })
+    }
+}
+
+/// Asks for the memory that lies `distance` items past `items`.
+#[inline(always)]
+fn prefetch_after<T>(items: &[T], distance: usize) {
+    let start = items.as_ptr().wrapping_add(distance).cast::<u8>();
+    for offset in (0..size_of_val(items)).step_by(64) {
+        prefetch(start.wrapping_add(offset));
     }
 }
 
@@ -173,28 +188,24 @@ impl<'a> EntryReader<'a> {
         has_weight: impl Fn(usize) -> bool,
     ) -> Result<Entries<'_>> {
         self.starts.clear();
-        let values = match (self.matrix, &mut self.tiles) {
+        let (indices, values) = match (self.matrix, &mut self.tiles) {
             (Matrix::Sparse(sparse), _) => {
-                let span = sparse.read_layout(
-                    lines.clone(),
-                    &mut self.starts,
-                    &mut self.indices,
-                    &mut self.copy,
-                )?;
-                sparse.values.numbers(span, &mut self.copy)?
+                let span = sparse.read_starts(lines.clone(), &mut self.starts, &mut self.copy)?;
+                let indices = sparse.indices(span.clone(), &mut self.indices, &mut self.copy)?;
+                (indices, sparse.values.numbers(span, &mut self.copy)?)
             }
             (Matrix::Dense(table), tiles) => {
                 self.starts
                     .extend((0..=lines.len()).map(|line| line * table.columns().len()));
                 let tiles = tiles.as_mut().expect("a dense reader has tiles");
                 tiles.seek(lines.clone());
-                tiles.matrix(&mut self.copy)?
+                (&self.indices[..], tiles.matrix(&mut self.copy)?)
             }
         };
         let (reading, is_dense) = (self.reading, self.tiles.is_some());
         let mut entries = Entries {
             starts: &self.starts,
-            indices: &self.indices,
+            indices,
             is_dense,
             values,
             missing: &[],
@@ -257,12 +268,11 @@ impl<'a> EntryReader<'a> {
 }
 
 impl Sparse {
-    /// Reads and checks where the lines start and what they index, and returns their span.
-    fn read_layout(
+    /// Reads and checks where the lines start, and returns their span.
+    fn read_starts(
         &self,
         lines: Range<usize>,
         starts: &mut Vec<usize>,
-        indices: &mut Vec<u32>,
         scratch: &mut Vec<f64>,
     ) -> Result<Range<usize>> {
         let bounds = self.starts.numbers(lines.start..lines.end + 1, scratch)?;
@@ -273,36 +283,42 @@ impl Sparse {
         );
         let span = bounds[0] as usize..bounds[lines.len()] as usize;
         starts.extend(bounds.iter().map(|&bound| bound as usize - span.start));
-        indices.resize(span.len(), 0);
-        let limit = self.inner.min(u32::MAX as usize) as f64;
-        let in_place = self
-            .indices
-            .plain()
-            .and_then(|plain| plain.as_int32(span.clone()));
-        let are_in_range = match in_place {
-            Some(wholes) => copy_indices(wholes, indices, limit),
-            None => copy_indices(self.indices.numbers(span.clone(), scratch)?, indices, limit),
-        };
-        ensure!(
-            are_in_range,
-            "the sparse matrix is damaged: an index is out of range"
-        );
         Ok(span)
     }
-}
 
-/// Tells whether every index is at least 0 and below `limit`.
-fn copy_indices<T: Copy + Into<f64>>(stored: &[T], indices: &mut [u32], limit: f64) -> bool {
-    vectorised(
-        #[inline(always)]
-        move || {
-            let mut are_in_range = true;
-            for (index, &number) in indices.iter_mut().zip(stored) {
-                let number = number.into();
-                *index = (number + ROUNDER).to_bits() as u32;
-                are_in_range &= (number >= 0.0) & (number <= limit - 1.0);
+    /// The checked indices in `span`: in place if they are stored as int32, or else in `copy`.
+    fn indices<'a>(
+        &'a self,
+        span: Range<usize>,
+        copy: &'a mut Vec<u32>,
+        scratch: &mut Vec<f64>,
+    ) -> Result<&'a [u32]> {
+        let plain = self.indices.plain();
+        // Either way a negative index becomes a very large one.
+        let (indices, limit): (&[u32], _) = match plain.and_then(|one| one.as_int32(span.clone())) {
+            Some(wholes) => (pulp::bytemuck::cast_slice(wholes), 1 << 31),
+            None => {
+                let numbers = self.indices.numbers(span, scratch)?;
+                let whole = |&number: &f64| match (number >= 0.0) & (number < u32::MAX.into()) {
+                    true => (number + ROUNDER).to_bits() as u32,
+                    false => u32::MAX,
+                };
+                copy.resize(numbers.len(), 0);
+                vectorised(
+                    #[inline(always)]
+                    || (copy.iter_mut().zip(numbers)).for_each(|(index, one)| *index = whole(one)),
+                );
+                (copy, u32::MAX as usize)
             }
-            are_in_range
-        },
-    )
+        };
+        let highest = vectorised(
+            #[inline(always)]
+            || indices.iter().fold(0, |highest, &index| index.max(highest)),
+        );
+        ensure!(
+            indices.is_empty() || (highest as usize) < self.inner.min(limit),
+            "the sparse matrix is damaged: an index is out of range"
+        );
+        Ok(indices)
+    }
 }

@@ -50,7 +50,7 @@ impl<'t> Tiles<'t> {
         let (column, rows) = (self.column(index), self.rows());
         let plain = column.plain();
         self.prefetch(index);
-        if let Some(numbers) = plain.and_then(|plain| plain.as_slice(rows.clone())) {
+        if let Some(numbers) = column.in_place(rows.clone()) {
             return Ok(numbers);
         }
         if !self.held.contains(&index) {

@@ -25,20 +25,12 @@ impl Arithmetic {
         }
     }
 
-    pub fn of_log(self, log: f64) -> f64 {
-        if self == Self::Plain { log.exp() } else { log }
-    }
-
     pub fn probability(self, cell: f64) -> f64 {
         if self == Self::Plain {
             cell
         } else {
             cell.exp()
         }
-    }
-
-    pub fn log(self, cell: f64) -> f64 {
-        if self == Self::Plain { cell.ln() } else { cell }
     }
 
     pub fn divide(self, cell: f64, by: f64) -> f64 {
@@ -54,6 +46,30 @@ impl Arithmetic {
             Self::Plain => cells.sum(),
             Self::Logarithms => cells.fold(Logarithms::ZERO, Logarithms::plus),
             Self::Maxima => cells.fold(Maxima::ZERO, Maxima::plus),
+        }
+    }
+
+    /// Writes each cell's share of their total, as a plain probability.
+    #[inline]
+    pub fn normalise<'a>(
+        self,
+        cells: impl Iterator<Item = f64> + Clone,
+        shares: impl Iterator<Item = &'a mut f64>,
+    ) {
+        let total = self.total(cells.clone());
+        // Two loops, or the compiler takes the exponential whether it is wanted or not.
+        match self {
+            Self::Plain => (shares.zip(cells)).for_each(|(share, cell)| *share = cell / total),
+            _ => (shares.zip(cells)).for_each(|(share, cell)| *share = (cell - total).exp()),
+        }
+    }
+
+    /// Adds each cell to its own total.
+    pub fn add(self, totals: &mut [f64], cells: &[f64]) {
+        let pairs = totals.iter_mut().zip(cells);
+        match self {
+            Self::Plain => pairs.for_each(|(total, cell)| *total += cell),
+            _ => pairs.for_each(|(total, &cell)| *total = self.total([*total, cell].into_iter())),
         }
     }
 

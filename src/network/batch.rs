@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::answer::{Answer, check_targets};
 use super::arithmetic::Arithmetic;
 use super::elimination::Request;
 use super::evidence::Role;
 use super::plan::Plan;
-use super::program::{Block, Program};
+use super::program::Program;
 use super::relevance::Goal;
 use super::{Evidence, Network, Observed};
 use crate::columns::split;
@@ -44,11 +45,9 @@ impl<'a> Batch<'a> {
             programs: [None, None],
             budget,
         };
-        for (role, column) in roles[1].iter_mut().zip(&evidence.columns) {
-            if let Some(column) = column.filter(|column| column.has_gaps()) {
-                *role = Role::Partly;
-                batch.gappy.push(column);
-            }
+        for (node, column) in evidence.gappy(network, workers)? {
+            roles[1][node] = Role::Partly;
+            batch.gappy.push(column);
         }
         let has_complete =
             batch.gappy.is_empty() || (0..evidence.rows).any(|row| batch.is_complete(row));
@@ -129,9 +128,7 @@ impl<'a> Batch<'a> {
                 let answer = Answer::new(&program.plan, target);
                 let span = |row: usize| (row - job.start) * width..(row + 1 - job.start) * width;
                 let impossible = program.run(&rows, &Workers::new(1), |block, lanes| {
-                    for &lane in lanes {
-                        answer.write(block, self.evidence, lane, &mut out[span(block.rows[lane])]);
-                    }
+                    answer.write(block, self.evidence, lanes, (job.start, width), out);
                 })?;
                 impossible
                     .iter()
@@ -167,8 +164,9 @@ impl<'a> Batch<'a> {
                 out.fill(f64::NEG_INFINITY);
                 for (program, rows) in batch.sort(job.clone()) {
                     program.run(&rows, &Workers::new(1), |block, lanes| {
+                        let logs = block.log_probabilities();
                         for &lane in lanes {
-                            out[block.rows[lane] - job.start] = block.log_probability(lane);
+                            out[block.rows[lane] - job.start] = logs[lane];
                         }
                     })?;
                 }
@@ -214,85 +212,5 @@ impl<'a> Batch<'a> {
                 .next_multiple_of(program.block_rows)
         };
         self.programs.iter().flatten().map(rows).min().unwrap_or(1)
-    }
-}
-
-pub fn check_targets(network: &Network, targets: &[usize]) -> Result<()> {
-    let is_usable = |(place, target): (usize, &usize)| {
-        network
-            .nodes
-            .get(*target)
-            .is_some_and(|node| targets.len() == 1 || !node.is_continuous())
-            && !targets[..place].contains(target)
-    };
-    ensure!(
-        !targets.is_empty() && targets.iter().enumerate().all(is_usable),
-        "the targets must be one node, or distinct discrete nodes"
-    );
-    Ok(())
-}
-
-/// Reads a posterior from a plan's first root.
-pub struct Answer {
-    target: usize,
-    cells: usize,
-    /// For a continuous target, its group and its place there.
-    member: Option<(usize, usize)>,
-}
-
-impl Answer {
-    pub fn new(plan: &Plan, target: usize) -> Self {
-        let mut groups = plan.groups.iter().enumerate();
-        Self {
-            target,
-            cells: plan.factors[plan.roots[0]].cells as usize,
-            member: groups.find_map(|(index, group)| {
-                Some((
-                    index,
-                    group.members.iter().position(|&node| node == target)?,
-                ))
-            }),
-        }
-    }
-
-    pub fn width(&self) -> usize {
-        if self.member.is_some() {
-            3 * self.cells
-        } else {
-            self.cells
-        }
-    }
-
-    /// A mixture with room to spare is filled with parts of weight 0.
-    pub fn write(&self, block: &mut Block, evidence: &Evidence, lane: usize, out: &mut [f64]) {
-        let (root, arithmetic) = (block.plan().roots[0], block.arithmetic);
-        let cells = block.cells(root).of(lane);
-        let total = arithmetic.total(cells.clone());
-        let probabilities =
-            cells.map(|cell| arithmetic.probability(arithmetic.divide(cell, total)));
-        let Some((group, place)) = self.member else {
-            return out
-                .iter_mut()
-                .zip(probabilities)
-                .for_each(|(out, probability)| *out = probability);
-        };
-        let parts = out.as_chunks_mut::<3>().0;
-        parts.fill([0.0, 0.0, 1.0]);
-        parts
-            .iter_mut()
-            .zip(probabilities)
-            .for_each(|(part, weight)| part[0] = weight);
-        let observed = evidence.number(self.target, block.rows[lane]);
-        for (cell, part) in parts
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, part)| part[0] > 0.0)
-        {
-            let given = block.condition(group, root, cell, lane).solved();
-            (part[1], part[2]) = (
-                given.mean(place).unwrap_or(observed),
-                given.covariance(place, place),
-            );
-        }
     }
 }

@@ -1,9 +1,13 @@
 //! What is observed: for some of the nodes, a column with a cell for each row.
 
 use super::Network;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
+use crate::parallel::Workers;
+use crate::simd::vectorised;
 
 pub const UNOBSERVED: u16 = crate::stats::NO_CODE;
+/// The square of a larger number could overflow.
+pub const LARGEST_NUMBER: f64 = 1e150;
 
 #[derive(Clone, Copy)]
 pub enum Observed<'a> {
@@ -28,10 +32,25 @@ impl Observed<'_> {
         }
     }
 
-    pub fn has_gaps(self) -> bool {
-        match self {
-            Self::States(states) => states.iter().max() == Some(&UNOBSERVED),
-            Self::Numbers(numbers) => numbers.iter().any(|number| number.is_nan()),
+    /// Whether a cell is missing. An error is the row of a number beyond [`LARGEST_NUMBER`].
+    pub(super) fn survey(self) -> Result<bool, usize> {
+        let numbers = match self {
+            Self::States(states) => return Ok(states.iter().max() == Some(&UNOBSERVED)),
+            Self::Numbers(numbers) => numbers,
+        };
+        let is_huge = |number: &f64| number.abs() > LARGEST_NUMBER;
+        let (mut has_gaps, mut has_huge) = (false, false);
+        vectorised(
+            #[inline(always)]
+            || {
+                (has_gaps, has_huge) = numbers.iter().fold((false, false), |found, number| {
+                    (found.0 | number.is_nan(), found.1 | is_huge(number))
+                });
+            },
+        );
+        match has_huge {
+            true => Err(numbers.iter().take_while(|number| !is_huge(number)).count()),
+            false => Ok(has_gaps),
         }
     }
 
@@ -84,6 +103,29 @@ impl<'a> Evidence<'a> {
         Ok(Self { rows, columns })
     }
 
+    /// The nodes whose columns miss a cell. Refuses a number that is too large to use.
+    pub(super) fn gappy(
+        &self,
+        network: &Network,
+        workers: &Workers,
+    ) -> Result<Vec<(usize, Observed<'a>)>> {
+        let columns = self.columns.iter().enumerate();
+        let columns = Vec::from_iter(columns.filter_map(|(node, column)| Some((node, (*column)?))));
+        let survey = |&(node, column): &(usize, Observed<'a>)| {
+            let has_gaps = column.survey().map_err(|row| {
+                Error::Invalid(format!(
+                    "row {row}: node {} is continuous, so it takes a number within \
+                     ±{LARGEST_NUMBER:e}, not {:e}",
+                    network.nodes[node].name,
+                    self.number(node, row)
+                ))
+            })?;
+            Ok(has_gaps.then_some((node, column)))
+        };
+        let found = workers.for_cells(self.rows).map(columns.iter(), survey)?;
+        Ok(found.into_iter().flatten().collect())
+    }
+
     /// For rows that miss no cell.
     pub(super) fn roles(&self) -> Vec<Role> {
         let role = |column: &Option<Observed>| column.map_or(Role::Hidden, |_| Role::Known);
@@ -97,10 +139,15 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    pub(super) fn number(&self, node: usize, row: usize) -> f64 {
+    pub(super) fn numbers(&self, node: usize) -> &'a [f64] {
         match self.columns[node] {
-            Some(Observed::Numbers(numbers)) => numbers[row],
-            _ => f64::NAN,
+            Some(Observed::Numbers(numbers)) => numbers,
+            _ => &[],
         }
+    }
+
+    /// NaN if the node is not observed in that row.
+    pub(super) fn number(&self, node: usize, row: usize) -> f64 {
+        self.numbers(node).get(row).copied().unwrap_or(f64::NAN)
     }
 }

@@ -132,8 +132,9 @@ impl Step<'_> {
             let read = |block: &mut Block, lanes: &[usize]| {
                 let weighted = |&lane: &usize| (lane, weight(block.rows[lane]));
                 let lanes: Vec<Lane> = lanes.iter().map(weighted).collect();
+                let logs = block.log_probabilities();
                 for &(lane, weight) in &lanes {
-                    found.log_likelihood += weight * block.log_probability(lane);
+                    found.log_likelihood += weight * logs[lane];
                 }
                 for (leaf, &posterior) in leaves(plan).zip(&program.outputs) {
                     let statistics = &mut found.statistics;
@@ -174,7 +175,7 @@ impl Step<'_> {
             shares.clear();
             shares.extend(cells.map(|cell| weight * arithmetic.probability(cell)));
             for (cell, &share) in shares.iter().enumerate().filter(|(_, share)| **share > 0.0) {
-                let given = block.condition(group, posterior, cell, lane).solved();
+                let given = block.condition(group, posterior, cell, &[row]).solved();
                 for (place, &member) in plan.groups[group].members.iter().enumerate() {
                     let node = &self.network.nodes[member];
                     places.clear();
@@ -182,7 +183,7 @@ impl Step<'_> {
                     places.push(Some(place));
                     means.clear();
                     for (&column, place) in node.inputs.iter().chain([&member]).zip(&mut places) {
-                        let hidden = place.and_then(|place| given.mean(place));
+                        let hidden = place.and_then(|place| Some(given.means(place)?[0]));
                         *place = hidden.and(*place);
                         means.push(hidden.unwrap_or_else(|| self.evidence.number(column, row)));
                     }
@@ -191,7 +192,7 @@ impl Step<'_> {
                         _ => 0.0,
                     };
                     let length = moments_cells(node);
-                    let moments = &mut statistics[member][given.rows[place] * length..][..length];
+                    let moments = &mut statistics[member][given.lines[place] * length..][..length];
                     absorb(moments, share, &means, scatter);
                 }
             }

@@ -21,7 +21,7 @@ impl Network {
                 Drawn::States(states) => Observed::States(states),
                 Drawn::Numbers(numbers) => Observed::Numbers(numbers),
             };
-            cells.rows() == evidence.rows && cells.fits(node.states) && !cells.has_gaps()
+            cells.rows() == evidence.rows && cells.fits(node.states) && cells.survey() == Ok(false)
         };
         ensure!(
             filled.len() == self.nodes.len() && self.nodes.iter().zip(&filled).all(is_full),

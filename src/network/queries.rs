@@ -1,7 +1,7 @@
 //! Questions about a single set of evidence.
 
+use super::answer::{Answer, check_targets};
 use super::arithmetic::Arithmetic;
-use super::batch::{Answer, check_targets};
 use super::elimination::Request;
 use super::evidence::Role;
 use super::plan::{Plan, Source};
@@ -40,9 +40,7 @@ impl Query<'_> {
         }
         let mut out = vec![0.0; answer.width()];
         let read = |block: &mut Block, lanes: &[usize]| {
-            lanes
-                .iter()
-                .for_each(|&lane| answer.write(block, self.evidence, lane, &mut out));
+            answer.write(block, self.evidence, lanes, (0, answer.width()), &mut out);
         };
         check_possible(program.run(&[0], self.workers, read)?)?;
         Ok(out)
@@ -74,11 +72,8 @@ impl Query<'_> {
             self.network.nodes.iter().enumerate().map(certain).collect();
         let read = |block: &mut Block, _: &[usize]| {
             for (variable, &posterior) in block.plan().variables.iter().zip(&posteriors) {
-                let (cells, arithmetic) = (block.cells(posterior).of(0), block.arithmetic);
-                let total = arithmetic.total(cells.clone());
-                marginals[variable.node] = cells
-                    .map(|cell| arithmetic.probability(arithmetic.divide(cell, total)))
-                    .collect();
+                let shares = marginals[variable.node].iter_mut();
+                (block.arithmetic).normalise(block.cells(posterior).of(0), shares);
             }
         };
         check_possible(program.run(&[0], self.workers, read)?)?;
@@ -109,7 +104,7 @@ impl Query<'_> {
         program.run(&[0], self.workers, |block, lanes| {
             lanes
                 .iter()
-                .for_each(|&lane| log = block.log_probability(lane))
+                .for_each(|&lane| log = block.log_probabilities()[lane])
         })?;
         Ok(log)
     }

@@ -97,7 +97,7 @@ impl Scorer {
             classes,
             baseline,
             names,
-            parabolas: Parabolas::new(&terms.curves, columns).filter(|_| terms.lookups.is_empty()),
+            parabolas: Parabolas::new(&terms.curves, columns),
             terms,
         })
     }
@@ -105,6 +105,11 @@ impl Scorer {
     /// The number of sums in a row.
     pub fn width(&self) -> usize {
         self.baseline.len()
+    }
+
+    /// The first class with a sum of its own, which is the second if they are log-odds.
+    pub(super) fn first_summed(&self) -> usize {
+        self.classes - self.width()
     }
 
     pub fn columns(&self) -> usize {

@@ -56,8 +56,10 @@ impl<'a> Tile<'a> {
         self.add_curves()?;
         self.add_joint(rows.len())?;
         self.redo_unfinished(rows)?;
-        let first = scorer.classes - scorer.width();
-        for (sums, baseline) in self.sums[first..].iter_mut().zip(&scorer.baseline) {
+        for (sums, baseline) in self.sums[scorer.first_summed()..]
+            .iter_mut()
+            .zip(&scorer.baseline)
+        {
             sums.iter_mut().for_each(|sum| *sum += baseline);
         }
         Ok(&mut self.sums)
@@ -128,7 +130,7 @@ impl<'a> Tile<'a> {
         for (group, sums) in self.grouped_sums.iter_mut().enumerate() {
             add_terms(tables.clone(), &self.cells, group, &mut sums[..count]);
         }
-        if let [sums] = &mut self.sums[self.scorer.classes - self.scorer.width()..] {
+        if let [sums] = &mut self.sums[self.scorer.first_summed()..] {
             add_terms::<1>(tables, &self.cells, 0, sums[..count].as_chunks_mut().0);
         }
     }
@@ -148,7 +150,7 @@ impl<'a> Tile<'a> {
             }
             self.add_tables(interactions.iter().map(|one| &one.table), count);
         }
-        let kept = &mut self.sums[self.scorer.classes - self.scorer.width()..];
+        let kept = &mut self.sums[self.scorer.first_summed()..];
         for (classes, grouped) in kept.chunks_mut(GROUP).zip(&self.grouped_sums) {
             for (class, sums) in (0..GROUP).zip(classes) {
                 sums.iter_mut()
@@ -161,7 +163,7 @@ impl<'a> Tile<'a> {
 
     fn add_curves(&mut self) -> Result<()> {
         let scorer = self.scorer;
-        let kept = &mut self.sums[scorer.classes - scorer.width()..];
+        let kept = &mut self.sums[scorer.first_summed()..];
         if let Some(parabolas) = &scorer.parabolas
             && self.tiles.is_flat()
         {
@@ -201,7 +203,7 @@ impl<'a> Tile<'a> {
     /// cell to report. Such rows take the slow path one by one.
     fn redo_unfinished(&mut self, rows: Range<usize>) -> Result<()> {
         let (scorer, count) = (self.scorer, rows.len());
-        let kept = &mut self.sums[scorer.classes - scorer.width()..];
+        let kept = &mut self.sums[scorer.first_summed()..];
         let are_finite = |sums: &[f64; TILE]| {
             vectorised(
                 #[inline(always)]

@@ -17,6 +17,8 @@ pub struct Categories {
     small: Vec<u32>,
     /// Whether those states are not simply `FIRST_VALUE` more than their numbers.
     is_shuffled: bool,
+    /// How many of those numbers are not names.
+    holes: usize,
     wholes: HashMap<i128, u32>,
     reals: HashMap<u64, u32>,
     texts: HashMap<Box<str>, u32>,
@@ -90,10 +92,24 @@ impl Categories {
         if let Ok(position @ ..SMALL) = usize::try_from(whole) {
             self.is_shuffled |=
                 position != self.small.len() || state != FIRST_VALUE + position as u32;
-            self.small
-                .resize(self.small.len().max(position + 1), UNSEEN);
+            let length = self.small.len().max(position + 1);
+            self.holes = self.holes + (length - self.small.len()) - 1;
+            self.small.resize(length, UNSEEN);
             self.small[position] = state;
         }
+    }
+
+    /// A quick test that a column's current rows hold no new name, which may err towards false.
+    pub fn surely_has(
+        &self,
+        tiles: &mut Tiles,
+        column: usize,
+        scratch: &mut [u32],
+    ) -> Result<bool> {
+        let is_quick = self.small.len() == self.names.len()
+            && self.holes == 0
+            && tiles.column(column).is_numeric();
+        Ok(is_quick && !codes::encode(tiles.numbers(column)?, self.small.len(), false, scratch))
     }
 
     /// Writes the states of a column's current rows.

@@ -61,7 +61,9 @@ impl Search<'_> {
             tiles.seek(rows.clone());
             let states = &mut states[..rows.len()];
             for (column, found) in found.iter_mut().enumerate() {
-                if self.is_over[column].load(Relaxed) {
+                if self.is_over[column].load(Relaxed)
+                    || found.surely_has(&mut tiles, column, states)?
+                {
                     continue;
                 }
                 found.encode(&mut tiles, column, states)?;

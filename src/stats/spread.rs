@@ -41,12 +41,11 @@ impl Members {
                 }
             },
         );
-        let cells = Cells {
-            numbers: &[0.0; TILE],
-            members: self,
-            origin: 0.0,
-        };
-        self.total = cells.moment::<_, 0, false>(pulp::Scalar::new(), 0.0);
+        let mut sums = [0.0; LANES];
+        for weights in self.weights.as_chunks::<LANES>().0 {
+            (sums.iter_mut().zip(weights)).for_each(|(sum, weight)| *sum += weight);
+        }
+        self.total = total(sums);
     }
 
     /// Cells that are missing or have weight 0 are skipped, whatever they hold.
@@ -60,7 +59,7 @@ impl Members {
         let Some(first) = (0..TILE).find(counts) else {
             return Spread::default();
         };
-        dispatch(Cells {
+        dispatch(Weighted {
             numbers,
             members: self,
             origin: numbers[first],
@@ -68,13 +67,13 @@ impl Members {
     }
 }
 
-struct Cells<'a> {
+struct Weighted<'a> {
     numbers: &'a [f64; TILE],
     members: &'a Members,
     origin: f64,
 }
 
-impl WithSimd for Cells<'_> {
+impl WithSimd for Weighted<'_> {
     type Output = Spread;
 
     #[inline(always)]
@@ -97,7 +96,7 @@ impl WithSimd for Cells<'_> {
     }
 }
 
-impl Cells<'_> {
+impl Weighted<'_> {
     /// The sum of weight (number - origin - offset)^POWER. Without `GAPS`, all numbers are finite.
     #[inline(always)]
     fn moment<S: Simd, const POWER: usize, const GAPS: bool>(&self, simd: S, offset: f64) -> f64 {
@@ -125,12 +124,16 @@ impl Cells<'_> {
             }
         }
         // Otherwise the compiler narrows the loop's vectors to suit what follows.
-        let mut sums = std::hint::black_box(sums);
-        for half in [8, 4, 2, 1] {
-            for lane in 0..half {
-                sums[lane] += sums[lane + half];
-            }
-        }
-        sums[0]
+        total(std::hint::black_box(sums))
     }
+}
+
+#[inline(always)]
+fn total(mut sums: [f64; LANES]) -> f64 {
+    for half in [8, 4, 2, 1] {
+        for lane in 0..half {
+            sums[lane] += sums[lane + half];
+        }
+    }
+    sums[0]
 }

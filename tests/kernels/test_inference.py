@@ -143,6 +143,36 @@ def test_continuous_nodes_equal_dense_conditioning(drawn):
                 assert_allclose([found.pdf(mean), batch.pdf(mean)[row]], density, 1e-8)
 
 
+@given(small_networks(4, continuous=(1, 5), zeros=[0.0]), st.sampled_from([9, 128, 300]))
+def test_rows_conditioned_together_equal_rows_conditioned_alone(drawn, rows):
+    net, random = drawn
+    target = int(random.integers(len(net.nodes)))
+    frame = blanked(net.sample(rows, 0).drop(str(target)), random, [0, 0, 0.1, 1])
+    logs, batch = net.log_probability(frame), net.predict_proba(frame, target)
+    for row in [*random.integers(rows, size=12).tolist(), rows - 1]:
+        evidence = {int(name): cell for name, cell in frame.row(row, named=True).items()}
+        assert logs[row] == pytest.approx(net.log_probability(evidence), abs=1e-9)
+        if isinstance(alone := net.query(target, evidence), dict):
+            assert_allclose(batch[row], values(alone), atol=1e-9)
+        else:
+            found = [batch.mean[row], batch.variance[row]]
+            assert_allclose(found, [alone.mean, alone.variance], 1e-8, 1e-9)
+
+
+def test_a_long_chain_with_more_patterns_of_gaps_than_a_key_can_count():
+    links = [bs.GaussianNode(at + 1, [at], coefficients=[0.9], variance=1) for at in range(399)]
+    net = bs.BayesianNetwork([bs.GaussianNode(0, variance=1), *links])
+    complete = net.sample(100, 0).to_numpy()
+    rows = np.where(np.random.default_rng(0).random(complete.shape) < 0.002, np.nan, complete)
+    joint = reference.joint_gaussian(np.zeros(400), 0.9 * np.eye(400, k=-1), np.ones(400))
+    for given_rows in (rows, complete[:, :-1], np.where(np.arange(400) % 2, complete, np.nan)):
+        padded = np.pad(
+            given_rows, [(0, 0), (0, 400 - given_rows.shape[1])], constant_values=np.nan
+        )
+        expected = [reference.condition(*joint, row)[0] for row in padded[::9]]
+        assert_allclose(net.log_probability(given_rows)[::9], expected, 1e-9)
+
+
 @given(
     small_networks(), st.sampled_from([0, 1, 4097]), st.integers(0, 2**64 - 1), st.integers(1, 3)
 )

@@ -77,6 +77,16 @@ def test_evidence_far_in_a_tail_favours_the_nearer_mean(far):
     assert [*net.query("F", {"X": far}).values()] == found[0].tolist()
 
 
+@pytest.mark.parametrize("huge", [1e151, -np.inf])
+def test_a_number_whose_square_could_overflow_is_refused_with_its_row(huge):
+    x = bs.GaussianNode("X", ["F"], intercept=[0, 1], variance=1)
+    net = bs.BayesianNetwork([binary("F", [], 0.1), x])
+    with pytest.raises(bs.InputError, match=r"^row 70: node 'X' is continuous, so it takes a"):
+        net.predict_proba(pl.DataFrame({"X": [np.nan] * 70 + [huge, huge]}), "F")
+    with pytest.raises(bs.InputError, match=r"^node 'X' is continuous, so it takes a"):
+        net.query("F", {"X": huge})
+
+
 def test_evidence_whose_answer_rounding_hides_is_refused():
     nodes = [binary("F", [], 0.1)]
     nodes += [bs.GaussianNode(name, ["F"], intercept=[0, 1], variance=1) for name in "XY"]

@@ -165,9 +165,7 @@ class Cases:
 
     def _numbers(self, name: ColumnName) -> Floats:
         numbers = self.numbers.numbers(self.continuous[name])
-        if self.weights is not None:
-            numbers[self.weights == 0] = np.nan
-        return numbers
+        return numbers if self.weights is None else np.where(self.weights == 0, np.nan, numbers)
 
 
 def as_table(frame: TableLike) -> TableLike:

@@ -20,9 +20,6 @@ Given: TypeAlias = Mapping[Any, Any] | None
 Findings: TypeAlias = tuple[list[tuple[int, int]], list[tuple[int, float]]]
 StateCodes: TypeAlias = NDArray[np.uint16]
 
-# The square of a larger number could overflow.
-LARGEST = 1e150
-
 
 class Evidence(NamedTuple):
     rows: int
@@ -70,7 +67,7 @@ def frame_evidence(graph: Graph, frame: TableLike, target: Node | None = None) -
     named = {}
     for at, (node, is_numeric) in enumerate(zip(nodes, table.numeric(), strict=True)):
         if not isinstance(node, DiscreteNode):
-            columns[at] = _numbers_of(table, at, node.name)
+            columns[at] = table.numbers(at)
         elif is_numeric and node._finder.bins is not None:
             columns[at] = node._finder.holding(table, at)
         else:
@@ -97,27 +94,15 @@ def recode(
     _core.recode(codes, states)
 
 
-def _numbers_of(table: _core.Table, position: int, name: ColumnName) -> Floats:
-    numbers = table.numbers(position)
-    if (is_huge := abs(numbers) > LARGEST).any():
-        row = is_huge.argmax()
-        raise InputError(f"row {row}: {_not_a_number(name, float(numbers[row]))}")
-    return numbers
-
-
 def _number(name: ColumnName, value: Any) -> float:
     try:
-        if not abs(number := float(value)) > LARGEST:
+        if not abs(number := float(value)) > _core.LARGEST_NUMBER:
             return number
     except (OverflowError, TypeError, ValueError):
         pass
-    raise InputError(_not_a_number(name, value))
-
-
-def _not_a_number(name: ColumnName, value: object) -> str:
-    return (
-        f"node {quoted(name)} is continuous, so it takes a number within ±{LARGEST:g}, "
-        f"not {quoted(value)}"
+    raise InputError(
+        f"node {quoted(name)} is continuous, so it takes a number within "
+        f"±{_core.LARGEST_NUMBER:g}, not {quoted(value)}"
     )
 
 

@@ -27,12 +27,12 @@ class Mixture:
 
     @property
     def mean(self) -> Any:
-        return (self.weights * self.means).sum(axis=-1)
+        return np.einsum("...i,...i", self.weights, self.means)
 
     @property
     def variance(self) -> Any:
         gaps = np.where(self.weights > 0, self.means - np.expand_dims(self.mean, -1), 0)
-        return (self.weights * (self.variances + gaps**2)).sum(axis=-1)
+        return np.einsum("...i,...i", self.weights, self.variances + gaps**2)
 
     def logpdf(self, x: ArrayLike) -> Any:
         """The log density at `x`, which broadcasts against the rows."""

@@ -79,6 +79,8 @@ def row_posteriors(
 def _check_resolved(probabilities: Floats) -> None:
     """Where every explanation has a log density like -1e20, adding the log of a probability changes
     nothing. The explanations then tie, and each is given the whole of the total."""
+    if probabilities.shape[-1] == 1:
+        return
     is_wrong = abs(np.einsum("...i->...", probabilities) - 1) > SUM_TOLERANCE
     if is_wrong.any():
         raise InputError(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bayesift import _core
 from bayesift._errors import BayesiftError, InputError, TooLarge, quoted
-from bayesift._files import reading
+from bayesift._files import NETWORK_SUFFIXES, reading, suffix_of
 from bayesift._types import FilePath
 from bayesift.network._declared import Declared, error_at
 from bayesift.network._graph import check_node_count
@@ -18,30 +18,23 @@ from bayesift.network._nodes import Node, check_cells, node_from_rows
 from bayesift.network._xml import read_xml
 
 MAX_BYTES = 256 << 20
-_XML_SUFFIXES = (".xml", ".xmlbif", ".bifxml", ".xdsl")
 _TEXT_READERS = {".bif": _core.read_bif, ".net": _core.read_net}
 
 
 def read_nodes(path: FilePath, encoding: str) -> list[Node]:
     suffix, is_gzipped = suffix_of(path)
-    if suffix not in (*_TEXT_READERS, *_XML_SUFFIXES):
+    if suffix not in NETWORK_SUFFIXES:
         raise InputError(f"{path}: a network's file ends in .bif, .net, .xml, .xdsl or .json")
     content = _content(path, is_gzipped)
     with naming(path):
         # Weka saves XMLBIF under the name .bif.
-        if suffix in _XML_SUFFIXES or content.startswith(b"<"):
+        if suffix not in _TEXT_READERS or content.startswith(b"<"):
             declared = read_xml(content)
         else:
             declared = [Declared(*node) for node in _TEXT_READERS[suffix](_text(content, encoding))]
         check_node_count(len(declared))
         by_name = {node.name: node for node in declared}
         return [_build(node, by_name) for node in declared]
-
-
-def suffix_of(path: FilePath) -> tuple[str, bool]:
-    """The suffix before any .gz, and whether there is one."""
-    name = Path(path).name.lower()
-    return Path(name.removesuffix(".gz")).suffix, name.endswith(".gz")
 
 
 @contextmanager

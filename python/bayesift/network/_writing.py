@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from itertools import product
 
 from bayesift._errors import InputError, TooLarge, quoted
-from bayesift._files import replacing
+from bayesift._files import replacing, suffix_of
 from bayesift._types import FilePath
 from bayesift.network._graph import Graph
 from bayesift.network._nodes import DiscreteNode, GaussianNode, Node, discrete_shape
-from bayesift.network._reading import MAX_BYTES, suffix_of
+from bayesift.network._reading import MAX_BYTES
 
 # BIF has quoted names too, but other programs split them at their spaces.
 _BIF_WORD = re.compile(r'(?:[^\s,;(){}\[\]|"/]|/(?![/*]))+')
