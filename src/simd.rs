@@ -71,6 +71,15 @@ pub fn prefetch(address: *const u8) {
     let _ = address;
 }
 
+/// Asks for the memory that lies `distance` items past `items`.
+#[inline(always)]
+pub fn prefetch_after<T>(items: &[T], distance: usize) {
+    let start = items.as_ptr().wrapping_add(distance).cast::<u8>();
+    for offset in (0..size_of_val(items)).step_by(64) {
+        prefetch(start.wrapping_add(offset));
+    }
+}
+
 /// Adding this rounds a small float to a whole number, and leaves that number in the low bits.
 pub const ROUNDER: f64 = (3u64 << 51) as f64;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Cell, Column, TILE, Table, Tiles};
 use crate::error::{Error, Result, ensure};
-use crate::simd::{ROUNDER, prefetch, vectorised};
+use crate::simd::{ROUNDER, prefetch_after, vectorised};
 
 pub enum Matrix<'a> {
     Dense(&'a Table),
@@ -147,15 +147,6 @@ impl<'a> Entries<'a> {
             }
             (indices, values)
         })
-    }
-}
-
-/// Asks for the memory that lies `distance` items past `items`.
-#[inline(always)]
-fn prefetch_after<T>(items: &[T], distance: usize) {
-    let start = items.as_ptr().wrapping_add(distance).cast::<u8>();
-    for offset in (0..size_of_val(items)).step_by(64) {
-        prefetch(start.wrapping_add(offset));
     }
 }
 

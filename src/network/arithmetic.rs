@@ -75,11 +75,12 @@ impl Arithmetic {
 
     /// Whether a total is surely positive, and accurate.
     pub fn trusts(self, total: f64) -> bool {
-        if self == Self::Plain {
-            total >= LEAST_TOTAL
+        let least = if self == Self::Plain {
+            LEAST_TOTAL
         } else {
-            total > f64::NEG_INFINITY
-        }
+            f64::MIN
+        };
+        total >= least
     }
 }
 

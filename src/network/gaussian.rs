@@ -14,7 +14,7 @@ pub use group::Group;
 use system::System;
 
 use super::{Evidence, Network};
-use crate::simd::vectorised;
+use crate::simd::{prefetch_after, vectorised};
 
 /// The cache of triangular systems is emptied when it holds about this many numbers.
 const CACHE_CELLS: usize = 1 << 21;
@@ -138,8 +138,8 @@ impl Members<'_> {
             if !self.system.is_hidden(place) {
                 add_multiples(sides, -1.0, self.evidence.numbers(member), rows);
             }
-            let deviation = line[line.len() - 1].sqrt();
-            sides.iter_mut().for_each(|side| *side /= deviation);
+            let scale = line[line.len() - 1].sqrt().recip();
+            sides.iter_mut().for_each(|side| *side *= scale);
         }
         self.system.rotate(sides, rows.len());
     }
@@ -150,6 +150,8 @@ impl Members<'_> {
 fn add_multiples(sums: &mut [f64], factor: f64, column: &[f64], rows: &[usize]) {
     let span = &column[rows[0]..=rows[rows.len() - 1]];
     if span.len() == rows.len() {
+        // The next block's rows: there are too many columns for the processor to foresee them.
+        prefetch_after(span, span.len());
         (sums.iter_mut().zip(span)).for_each(|(sum, number)| *sum += factor * number);
     } else {
         (sums.iter_mut().zip(rows)).for_each(|(sum, &row)| *sum += factor * column[row]);
@@ -225,14 +227,19 @@ impl Conditioned<'_> {
 
     /// Of the observed members, in each row.
     pub fn write_log_densities(&self, logs: &mut [f64]) {
-        logs.fill(self.system.log_constant);
-        for place in (0..self.lines.len()).filter(|&place| !self.system.is_hidden(place)) {
-            for (log, residual) in logs.iter_mut().zip(self.run(place)) {
-                *log -= 0.5 * residual * residual;
-            }
-        }
-        // Overflow, which may show as NaN, means a density of zero.
-        (logs.iter_mut()).for_each(|log| *log = log.max(f64::NEG_INFINITY));
+        vectorised(
+            #[inline(always)]
+            || {
+                logs.fill(self.system.log_constant);
+                for place in (0..self.lines.len()).filter(|&place| !self.system.is_hidden(place)) {
+                    for (log, residual) in logs.iter_mut().zip(self.run(place)) {
+                        *log -= 0.5 * residual * residual;
+                    }
+                }
+                // Overflow, which may show as NaN, means a density of zero.
+                (logs.iter_mut()).for_each(|log| *log = log.max(f64::NEG_INFINITY));
+            },
+        );
     }
 
     /// Turns the right-hand sides into the hidden members' means, which [`Self::means`] then reads.
@@ -253,6 +260,7 @@ impl Conditioned<'_> {
         self.system.covariance(one, other)
     }
 
+    #[inline(always)]
     fn run(&self, place: usize) -> &[f64] {
         &self.sides[place * self.lanes..][..self.lanes]
     }

@@ -72,12 +72,16 @@ impl Group {
         groups
     }
 
+    pub fn has_one_key(&self) -> bool {
+        self.pickers.is_empty()
+    }
+
     /// Fills `keys` with a number for each row, such that rows with equal keys share every system.
     pub fn write_keys(
         &self,
         network: &Network,
         evidence: &Evidence,
-        rows: impl Iterator<Item = usize> + Clone,
+        rows: &[usize],
         keys: &mut [u32],
     ) {
         keys.fill(0);
@@ -90,7 +94,7 @@ impl Group {
                 return keys.iter_mut().zip(0..).for_each(|(key, own)| *key = own);
             };
             possible = more;
-            for (key, row) in keys.iter_mut().zip(rows.clone()) {
+            for (key, &row) in keys.iter_mut().zip(rows) {
                 let digit = match states.get(row) {
                     Some(&state) => u32::from(state),
                     None => u32::from(numbers[row].is_nan()),

@@ -104,14 +104,19 @@ impl<'a> Block<'a> {
         let (mut totals, mut products) = (vec![0.0; logs.len()], vec![1.0; logs.len()]);
         for &root in &self.plan().roots {
             self.write_totals(root, &mut totals);
-            for ((log, product), total) in logs.iter_mut().zip(&mut products).zip(&totals) {
-                if self.arithmetic != Arithmetic::Plain {
-                    *log += total;
-                    continue;
-                }
-                // Logarithms are slow, so totals are multiplied until the next one could underflow.
+            if self.arithmetic != Arithmetic::Plain {
+                (logs.iter_mut().zip(&totals)).for_each(|(log, total)| *log += total);
+                continue;
+            }
+            // Logarithms are slow, so totals are multiplied until the next one could underflow.
+            let (mut has_small, least) = (false, f64::MIN_POSITIVE / LEAST_TOTAL);
+            for (product, total) in products.iter_mut().zip(&totals) {
                 *product *= total;
-                if *product < f64::MIN_POSITIVE / LEAST_TOTAL {
+                has_small |= *product < least;
+            }
+            if has_small {
+                let pairs = logs.iter_mut().zip(&mut products);
+                for (log, product) in pairs.filter(|pair| *pair.1 < least) {
                     *log += std::mem::replace(product, 1.0).ln();
                 }
             }

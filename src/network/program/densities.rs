@@ -30,16 +30,30 @@ impl Block<'_> {
         mut visit: impl FnMut(&mut Self, Alike) -> Result<(), E>,
     ) -> Result<(), E> {
         let (program, group) = (self.program, &self.plan().groups[group]);
-        if let (1, Some(lane)) = (lanes.len(), lanes.clone().next()) {
-            let (lanes, rows) = (&[lane], &[self.rows[lane]]);
+        match (lanes.len(), lanes.clone().next()) {
+            (_, None) => return Ok(()),
+            (1, Some(lane)) => {
+                let (lanes, rows) = (&[lane], &[self.rows[lane]]);
+                return visit(self, Alike { lanes, rows });
+            }
+            _ => {}
+        }
+        let (mut waiting, mut rows, mut count) = ([0; MOST_ROWS], [0; MOST_ROWS], lanes.len());
+        for ((place, row), lane) in waiting.iter_mut().zip(&mut rows).zip(lanes) {
+            (*place, *row) = (lane, self.rows[lane]);
+        }
+        let most = (MOST_SIDES / group.members.len()).max(1);
+        if group.has_one_key() && count <= most {
+            let (lanes, rows) = (&waiting[..count], &rows[..count]);
             return visit(self, Alike { lanes, rows });
         }
-        let (mut keys, mut waiting) = ([0; MOST_ROWS], [0; MOST_ROWS]);
-        let (mut count, rows) = (lanes.len(), lanes.clone().map(|lane| self.rows[lane]));
-        group.write_keys(program.network, program.evidence, rows, &mut keys[..count]);
-        (waiting.iter_mut().zip(lanes)).for_each(|(place, lane)| *place = lane);
-        let most = (MOST_SIDES / group.members.len()).max(1);
-        let (mut lanes, mut rows) = ([0; MOST_ROWS], [0; MOST_ROWS]);
+        let (mut keys, mut lanes) = ([0; MOST_ROWS], [0; MOST_ROWS]);
+        group.write_keys(
+            program.network,
+            program.evidence,
+            &rows[..count],
+            &mut keys[..count],
+        );
         while count > 0 {
             // The lanes with the first key are taken out, without a branch to mispredict.
             let (wanted, mut taken) = (keys[0], 0);
@@ -90,9 +104,10 @@ impl Block<'_> {
                 *largest = if log > *largest { log } else { *largest };
             }
         }
-        for (lane, largest) in largest.iter_mut().enumerate() {
-            self.log_scales[lane] += *largest;
-            if f64::MIN < *largest && *largest < FAR_LOG_DENSITY {
+        (self.log_scales.iter_mut().zip(&*largest)).for_each(|(scale, log)| *scale += log);
+        let is_far = |log: f64| (f64::MIN < log) & (log < FAR_LOG_DENSITY);
+        if largest.iter().fold(false, |any, &log| any | is_far(log)) {
+            for (lane, largest) in largest.iter_mut().enumerate().filter(|one| is_far(*one.1)) {
                 // The first comparison finds the best cell, and the second starts from that.
                 self.compare_densities(group, factor, lane, out);
                 *largest = self.compare_densities(group, factor, lane, out);
@@ -130,8 +145,12 @@ impl Block<'_> {
             let logs = &mut logs[..alike.lanes.len()];
             for (cell, out) in out.chunks_exact_mut(width).enumerate() {
                 let given = block.condition(group, factor, cell, alike.rows);
-                given.write_log_densities(logs);
-                (alike.lanes.iter().zip(&*logs)).for_each(|(&lane, &log)| out[lane] = log);
+                if logs.len() == width {
+                    given.write_log_densities(out);
+                } else {
+                    given.write_log_densities(logs);
+                    (alike.lanes.iter().zip(&*logs)).for_each(|(&lane, &log)| out[lane] = log);
+                }
                 unpolled += members;
                 if unpolled > MEMBERS_A_POLL {
                     unpolled = 0;
