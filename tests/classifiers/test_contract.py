@@ -103,6 +103,45 @@ def test_a_refused_batch_leaves_the_model_as_it_was():
     assert model.predict_proba(FRAME)[:, 2].tolist() == [0] * 4
 
 
+def test_whole_floats_are_labels_in_every_batch():
+    y = np.array([0.0, 0.0, 1.0, 1.0])
+    first, second = (bs.MultinomialNB().fit(FRAME, labels) for labels in (y, y + 1))
+    assert first.merge(second).class_count_.tolist() == [2, 4, 2]
+    assert first.partial_fit(FRAME, y + 1).class_count_.tolist() == [2, 4, 2]
+    assert second.partial_fit(FRAME, y + 1, classes=np.unique(y + 1)).classes_.tolist() == [1, 2]
+    with pytest.raises(bs.InputError, match="mix strings and numbers"):
+        first.partial_fit(FRAME, list("aabb"))
+
+
+def test_a_batch_with_no_rows_or_no_classes_is_named():
+    with pytest.raises(bs.InputError, match="X has 0 sample"):
+        bs.MultinomialNB().fit(FRAME, Y).partial_fit(FRAME[:0], [])
+    with pytest.raises(bs.InputError, match="classes is empty"):
+        bs.MultinomialNB().partial_fit(FRAME, Y, classes=[])
+
+
+class OwnPrior(bs.NormalInverseWishart):
+    pass
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        bs.MultinomialNB(alpha=pd.Series({"posts": 0.5, "friends": 2.0})),
+        bs.CategoricalNB(min_categories=pd.Series([6, 7])),
+        bs.NaiveBayes(class_prior=pd.Series({1: 0.9, 0: 0.1})),
+        bs.GaussianNB(priors=pd.Series({1: 0.9, 0: 0.1})),
+        bs.GaussianBayes(estimation="bayes", parameter_prior=OwnPrior([0, 0], 1, 4, 1)),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_a_series_or_a_subclass_among_the_parameters_is_saved(model, tmp_path):
+    fitted = clone(model).fit(FRAME, Y)
+    fitted.save(tmp_path / "model.json")
+    loaded = bs.load(tmp_path / "model.json")
+    assert (loaded.predict_proba(FRAME) == fitted.predict_proba(FRAME)).all()
+
+
 def test_default_labels_are_positions_to_a_model_with_names():
     model, bare = bs.GaussianNB().fit(FRAME, Y), pd.DataFrame(FRAME.to_numpy())
     expected = model.predict_proba(FRAME)

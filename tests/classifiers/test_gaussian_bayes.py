@@ -176,6 +176,7 @@ def test_the_default_prior_copes_with_more_columns_than_rows():
     [
         ({"covariance": "spherical"}, "covariance must be"),
         ({"shrinkage": 2}, "shrinkage must be"),
+        ({"shrinkage": np.array([0.1, 0.2])}, "shrinkage must be"),
         ({"parameter_prior": bs.Dirichlet([1, 1])}, "must be a NormalInverseWishart"),
         ({"parameter_prior": bs.GaussianMeanPrior(0, 1, 1)}, "only with estimation='bayes'"),
         ({"estimation": "bayes", "parameter_prior": bs.GaussianMeanPrior(0, 1, 1)}, "1 dimensions"),

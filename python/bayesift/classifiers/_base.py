@@ -15,7 +15,7 @@ from bayesift._errors import InputError, listing, warn
 from bayesift._json import typed
 from bayesift._linear_scorer import LinearScorer
 from bayesift._scorer import Explanation, Scorer
-from bayesift._table import Columns, borrow_table
+from bayesift._table import Columns, borrow_table, check_not_empty
 from bayesift._types import FilePath, Floats, Indices, Json, TableLike
 from bayesift.classifiers._labels import (
     Classes,
@@ -25,7 +25,7 @@ from bayesift.classifiers._labels import (
     encode_labels,
     unite_classes,
 )
-from bayesift.classifiers._parameters import parameter_from_json, parameter_to_json
+from bayesift.classifiers._parameters import parameters_from_json, parameters_to_json
 
 
 class Statistics(Protocol):
@@ -122,6 +122,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
             )
         is_closed = self._has_closed_classes or declared is not None
         table = self._borrow(X)
+        check_not_empty(table.rows, len(self._columns))
         labels = encode_labels(y, sample_weight, table.rows, known, is_closed=is_closed)
         earlier = statistics_over(self._statistics, self.classes_, labels.classes)
         batch = self._accumulate(self._columns, table, labels, earlier)
@@ -175,9 +176,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
     def save(self, path: FilePath) -> None:
         """Write the fitted model as JSON, for `bayesift.load`."""
         self._check_fitted()
-        parameters = {name: parameter_to_json(value) for name, value in self._fitted_with.items()}
         model = {
-            "parameters": parameters,
+            "parameters": parameters_to_json(self._fitted_with),
             "columns": self._columns.to_json(),
             "classes": self.classes_.tolist(),
             "class_dtype": self.classes_.dtype.str,
@@ -189,9 +189,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
 
     @classmethod
     def _from_json(cls, json: Json) -> Self:
-        model = cls(
-            **{key: parameter_from_json(value) for key, value in json["parameters"].items()}
-        )
+        model = cls(**parameters_from_json(json["parameters"]))
         model._check_parameters()
         columns, classes = Columns.from_json(json["columns"]), classes_from_json(json)
         statistics = cls._statistics_type.from_json(json["statistics"])

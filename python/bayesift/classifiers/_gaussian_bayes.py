@@ -97,7 +97,8 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
         check_choice("covariance", self.covariance, ("full", "tied", "diagonal"))
         check_choice("estimation", self.estimation, ("ml", "bayes"))
         shrinkage, prior = self.shrinkage, self.parameter_prior
-        if not (0 <= shrinkage <= 1 if is_real(shrinkage) else shrinkage in (None, *LEDOIT_WOLF)):
+        is_named = isinstance(shrinkage, str) and shrinkage in LEDOIT_WOLF
+        if not (shrinkage is None or is_named or (is_real(shrinkage) and 0 <= shrinkage <= 1)):
             raise InputError(
                 f"shrinkage must be from 0 to 1, 'ledoit-wolf' or None, not {quoted(shrinkage)}"
             )

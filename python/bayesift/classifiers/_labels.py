@@ -73,6 +73,8 @@ def encode_labels(
 
 def declared_classes(classes: ArrayLike) -> Classes:
     vector = _as_vector(classes)
+    if len(vector) == 0:
+        raise InputError("classes is empty; list every label, or leave it out")
     return encode_labels(vector, None, len(vector)).classes
 
 
@@ -88,7 +90,7 @@ def classes_from_json(json: Json) -> Classes:
 
 
 def unite_classes(first: Classes, second: Classes) -> Classes:
-    _check_names([*first.tolist(), *second.tolist()])
+    _check_unmixed([*first.tolist(), *second.tolist()])
     if set(second.tolist()) <= set(first.tolist()):
         return first
     united = np.union1d(first, second)
@@ -172,19 +174,20 @@ def _as_classes(names: list[Category] | None, y: Any) -> Classes:
         raise InputError(
             f"Unknown label type: y has more than {MAX_CLASSES:,} values; is it continuous?"
         )
-    _check_names(names)
+    # The kernel gives a whole float as an int.
+    if fractions := [name for name in names if isinstance(name, float)]:
+        raise InputError(
+            f"Unknown label type: continuous. y holds {quoted(fractions[0])}, "
+            "but classes are whole numbers, strings or booleans"
+        )
+    _check_unmixed(names)
     if isinstance(y, np.ndarray) and y.dtype.kind in "biufU":
         return np.array(sorted(names), dtype=y.dtype)
     is_text = any(isinstance(name, str) for name in names)
     return np.array(sorted(names), dtype=object if is_text else None)
 
 
-def _check_names(names: Sequence[Category]) -> None:
-    if fractions := [name for name in names if isinstance(name, float)]:
-        raise InputError(
-            f"Unknown label type: continuous. y holds {quoted(fractions[0])}, "
-            "but classes are whole numbers, strings or booleans"
-        )
+def _check_unmixed(names: Sequence[Category]) -> None:
     if len({isinstance(name, str) for name in names}) > 1:
         raise InputError(
             f"the labels mix strings and numbers ({listing(names)}); use one or the other"
