@@ -92,6 +92,23 @@ def test_a_learned_tree_can_be_shared_to_merge():
     assert_allclose(merged, first.partial_fit(FRAME[:5], Y[:5]).predict_proba(FRAME))
 
 
+def test_a_lone_class_is_certain_in_a_row_with_a_gap():
+    model = bs.NetworkClassifier([("a", "b")]).fit(FRAME, ["real"] * 8)
+    rows = FRAME[:2].assign(a=[None, "n"])
+    assert model.predict_proba(rows).tolist() == [[1], [1]]
+    assert model.predict(rows).tolist() == ["real", "real"]
+
+
+def test_infinity_is_a_category_like_any_other():
+    finite = (FRAME == "y").astype(float)
+    finite.loc[0, "a"] = np.nan
+    infinite = finite.replace(1.0, np.inf)
+    expected = bs.NetworkClassifier([("a", "b")]).fit(finite, Y).predict_proba(finite)
+    model = bs.NetworkClassifier([("a", "b")]).fit(infinite, Y)
+    assert_allclose(model.predict_proba(infinite), expected)
+    assert_allclose(model.network_.predict_proba(infinite, "fake"), expected)
+
+
 def test_a_row_with_a_gap_is_not_explained():
     model = bs.NetworkClassifier().fit(FRAME, Y)
     with pytest.raises(bs.InputError, match="row 1 has a missing cell or an unseen category"):

@@ -130,8 +130,9 @@ class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):
     def predict(self, X: TableLike) -> Classes:
         """Each row's most probable class."""
         table = self._borrow(X)
-        codes = self._scorer.classify(table)
-        return self.classes_.take(self._filled(table, codes, lambda sums: _logs(sums).argmax(1)))
+        found = self._scorer.classify(table)
+        codes = self._filled(table, found, lambda sums: self._logs(sums).argmax(axis=1))
+        return self.classes_.take(codes)
 
     def predict_proba(self, X: TableLike) -> Floats:
         """Each row's class probabilities, in the order of `classes_`."""
@@ -140,7 +141,7 @@ class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):
     def predict_log_proba(self, X: TableLike) -> Floats:
         """The logarithms of `predict_proba`, accurate where that rounds to 0 or 1."""
         table = self._borrow(X)
-        return self._filled(table, self._scorer.score(table, "log_proba"), _logs)
+        return self._filled(table, self._scorer.score(table, "log_proba"), self._logs)
 
     def decision_function(self, X: TableLike) -> Floats:
         """The log-odds of the second class; for more classes, each one's joint log-likelihood."""
@@ -166,7 +167,7 @@ class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):
 
     def _probabilities(self, table: _core.Table) -> Floats:
         found = self._scorer.score(table, "proba")
-        return self._filled(table, found, lambda sums: np.exp(_logs(sums)))
+        return self._filled(table, found, lambda sums: np.exp(self._logs(sums)))
 
     def _filled(
         self, table: _core.Table, found: Any, finish: Callable[[Floats], Any]
@@ -175,6 +176,12 @@ class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):
         if self._scorer.interactions and len(rows := self._gaps.rows(table)):
             found[rows] = finish(self._gaps.sums(table, rows))
         return np.asarray(found)
+
+    def _logs(self, sums: Floats) -> Floats:
+        """Log-probabilities from the scorer's sums, which for two classes are the log-odds."""
+        if self._scorer.classes == 2:
+            return np.asarray(-np.logaddexp(0, np.hstack([sums, -sums])))
+        return np.asarray(log_softmax(sums, axis=1))
 
     def _naive(self) -> NaiveBayes:
         return NaiveBayes(
@@ -244,10 +251,3 @@ class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):
         scorer = replace(naive, lookups=lookups, interactions=interactions)
         own = {"structure_": structure.edges(columns), "_gaps": Gaps(tables, scorer)}
         return Derived(scorer, attributes | own, caveat)
-
-
-def _logs(sums: Floats) -> Floats:
-    """Log-probabilities from a scorer's sums, of which a lone one is the log-odds."""
-    if sums.shape[1] == 1:
-        return np.asarray(-np.logaddexp(0, np.hstack([sums, -sums])))
-    return np.asarray(log_softmax(sums, axis=1))

@@ -127,8 +127,12 @@ class Tables:
         layout = self.singles.counts[node].layout
         assert isinstance(layout, Bins | Categories)
         values = intervals(layout) if isinstance(layout, Bins) else layout.names
-        blank = unused_name("(missing)", values)
-        return [blank, *values] if self.used[node][MISSING] else list(values)
+        # A node's state cannot be infinite, but evidence of infinity finds the text "inf".
+        states = [
+            unused_name(str(value), values) if value in (np.inf, -np.inf) else value
+            for value in values
+        ]
+        return [unused_name("(missing)", values), *states] if self.used[node][MISSING] else states
 
 
 def _backed_off(counts: Floats, parents: list[Mask], table: Floats, strength: float) -> Floats:
