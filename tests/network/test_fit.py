@@ -393,3 +393,9 @@ def test_merge_refuses_two_spellings_of_one_state():
     first, second = (fit(pl.DataFrame({"A": column}), []) for column in ([1], ["1", "01"]))
     with pytest.raises(bs.InputError, match="several states of node 'A' name the state 1"):
         first.merge(second)
+
+
+def test_a_column_too_large_to_square_is_named():
+    frame = pl.DataFrame({"small": [1.0, 2.0, 4.0], "large": [1e200, -1e200, 3e200]})
+    with pytest.raises(bs.InputError, match="column 'large' are too large to square"):
+        bs.BayesianNetwork.fit(frame, [])

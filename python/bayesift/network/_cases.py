@@ -123,10 +123,9 @@ class Cases:
         """Of each continuous column on its own."""
         if not self.continuous:
             return ClassMoments(np.array([self.total]), *np.zeros((3, 1, 0)))
-        labels = np.zeros(self.rows, np.uint32), 1, self.weights
-        return ClassMoments.of(
-            self.numbers, None if self.weights is None else labels, is_full=False
-        )
+        weights = self.weights
+        labels = None if weights is None else (np.zeros(self.rows, np.uint32), 1, weights)
+        return ClassMoments.of(self.numbers, labels, is_full=False, names=list(self.continuous))
 
     @cached_property
     def gaps(self) -> Mapping[ColumnName, Any]:
