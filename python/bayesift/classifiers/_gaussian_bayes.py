@@ -12,6 +12,12 @@ from bayesift._scorer import Explanation, Scorer
 from bayesift._table import Columns
 from bayesift._types import Floats, Mask, TableLike, is_real
 from bayesift.classifiers._base import Derived, LogOddsClassifier
+from bayesift.classifiers._class_prior import (
+    ClassPrior,
+    class_probabilities,
+    log_of,
+    without_empty_classes,
+)
 from bayesift.classifiers._gaussian_columns import (
     ColumnGaussians,
     Overall,
@@ -20,14 +26,7 @@ from bayesift.classifiers._gaussian_columns import (
 from bayesift.classifiers._gaussian_ml import FLOOR, estimate, linear_scores
 from bayesift.classifiers._gaussian_predictive import ParameterPrior, predictives
 from bayesift.classifiers._gaussian_statistics import GaussianStatistics
-from bayesift.classifiers._labels import (
-    Classes,
-    ClassPrior,
-    Labels,
-    class_probabilities,
-    log_of,
-    without_empty_classes,
-)
+from bayesift.classifiers._labels import Classes, Labels
 from bayesift.estimation._class_moments import ClassMoments, ratio
 from bayesift.estimation._densities import joint_term
 

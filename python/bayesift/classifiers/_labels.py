@@ -1,11 +1,10 @@
-"""Class labels, weights and class priors: checked once, and encoded for the kernels."""
+"""Class labels and their weights: checked once, and encoded for the kernels."""
 
-import math
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,13 +15,12 @@ from bayesift._errors import InputError, TooLarge, listing, quoted
 from bayesift._json import typed
 from bayesift._layout import Categories, encoder_of
 from bayesift._table import as_array, borrow_column, is_instance, is_sparse
-from bayesift._types import Category, Codes, Floats, Json, as_floats
+from bayesift._types import Category, Codes, Floats, Json
 from bayesift._weights import check_weights
 
 MAX_CLASSES = 10_000
 
 Classes: TypeAlias = NDArray[Any]
-ClassPrior: TypeAlias = ArrayLike | Mapping[Any, float] | None
 
 
 @dataclass(frozen=True)
@@ -100,55 +98,6 @@ def unite_classes(first: Classes, second: Classes) -> Classes:
             "group the rare ones"
         )
     return united
-
-
-def class_probabilities(
-    class_prior: ClassPrior,
-    classes: Classes,
-    class_weights: Floats,
-    *,
-    must_sum_to_one: bool = True,
-) -> Floats:
-    """The stated priors, or else the class frequencies, which are equal before any row."""
-    if class_prior is None:
-        weights = class_weights if class_weights.any() else np.ones(len(classes))
-        return np.asarray(weights / weights.sum())
-    prior = _stated_prior(class_prior, classes.tolist())
-    total = prior.sum()
-    if not (math.isclose(total, 1, rel_tol=1e-5) if must_sum_to_one else 0 < total < math.inf):
-        raise InputError(f"The sum of the priors should be 1, not {total:g}")
-    return prior
-
-
-def without_empty_classes(log_prior: Floats, class_weights: Floats) -> Floats:
-    """Rules out the classes that have no rows, unless that would leave none."""
-    remaining = np.where(class_weights > 0, log_prior, -np.inf)
-    return remaining if remaining.max() > -np.inf else log_prior
-
-
-def log_of(probabilities: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.log(probabilities))
-
-
-def _stated_prior(class_prior: ClassPrior, classes: list[Category]) -> Floats:
-    if is_instance(class_prior, "pandas", "Series"):
-        class_prior = dict(cast(Any, class_prior))
-    if isinstance(class_prior, Mapping):
-        if set(class_prior) != set(classes):
-            raise InputError(
-                f"the prior names {listing(class_prior)}, but the classes are {listing(classes)}"
-            )
-        class_prior = [class_prior[name] for name in classes]
-    prior = as_floats("the class prior", class_prior)
-    if prior.shape != (len(classes),):
-        raise InputError(
-            "Number of priors must match number of classes: "
-            f"got {prior.size} for {listing(classes)}"
-        )
-    if not (prior >= 0).all():
-        raise InputError(f"Priors must be non-negative, not {prior.tolist()}")
-    return prior
 
 
 def _as_vector(y: Any) -> Any:

@@ -13,17 +13,16 @@ from bayesift._terms import Curves, Lookup
 from bayesift._types import non_negative
 from bayesift.classifiers import _features
 from bayesift.classifiers._base import Derived, LogOddsClassifier
-from bayesift.classifiers._column_statistics import ColumnStatistics
-from bayesift.classifiers._counts import smoothed_log_shares
-from bayesift.classifiers._gaussian_columns import ColumnGaussians
-from bayesift.classifiers._labels import (
-    Classes,
+from bayesift.classifiers._class_prior import (
     ClassPrior,
-    Labels,
     class_probabilities,
     log_of,
     without_empty_classes,
 )
+from bayesift.classifiers._column_statistics import ColumnStatistics
+from bayesift.classifiers._counts import smoothed_log_shares
+from bayesift.classifiers._gaussian_columns import ColumnGaussians
+from bayesift.classifiers._labels import Classes, Labels
 from bayesift.estimation._class_moments import ClassMoments
 
 

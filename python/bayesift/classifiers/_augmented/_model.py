@@ -1,8 +1,8 @@
 """NetworkClassifier."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,69 +13,25 @@ from bayesift._errors import InputError, TooLarge, quoted, warn
 from bayesift._layout import Bins, Categories
 from bayesift._scorer import Explanation, Scorer
 from bayesift._table import Columns, borrow_table
-from bayesift._types import ColumnName, Floats, Indices, Json, Mask, TableLike
+from bayesift._types import ColumnName, Floats, Mask, TableLike
 from bayesift.classifiers import _features
 from bayesift.classifiers._augmented._gaps import Gaps
+from bayesift.classifiers._augmented._statistics import NetworkStatistics
 from bayesift.classifiers._augmented._structure import (
     CLASS,
-    Structure,
     check_structure,
     given_structure,
-    tree_structure,
     unused_name,
 )
 from bayesift.classifiers._augmented._tables import Tables, used_states
+from bayesift.classifiers._augmented._tree import tree_structure
 from bayesift.classifiers._base import Derived, LogOddsClassifier
+from bayesift.classifiers._class_prior import ClassPrior
 from bayesift.classifiers._column_statistics import ColumnStatistics
 from bayesift.classifiers._family_counts import FamilyCounts
-from bayesift.classifiers._labels import Classes, ClassPrior, Labels
+from bayesift.classifiers._labels import Classes, Labels
 from bayesift.classifiers._naive_bayes import NaiveBayes
 from bayesift.network._network import BayesianNetwork
-
-
-@dataclass(frozen=True)
-class NetworkStatistics:
-    structure: Structure
-    singles: ColumnStatistics
-    families: FamilyCounts
-
-    def merge(self, other: Self, columns: Columns) -> Self:
-        if self.structure.parents != other.structure.parents:
-            raise InputError(
-                "cannot merge: the models differ in their graphs; "
-                "fit the second with structure=first.structure_ and features=first.features_"
-            )
-        singles = self.singles.merge(other.singles, columns)
-        return type(self)(self.structure, singles, self.families.merge(other.families))
-
-    def with_classes(self, positions: Indices, count: int) -> Self:
-        singles = self.singles.with_classes(positions, count)
-        return type(self)(self.structure, singles, self.families.with_classes(positions, count))
-
-    def with_columns(self, order: list[int]) -> Self:
-        return type(self)(*(part.with_columns(order) for part in vars(self).values()))
-
-    def has_shape(self, classes: int, columns: int) -> bool:
-        has_nodes = len(self.structure.parents) == 1 + columns
-        return has_nodes and all(
-            part.has_shape(classes, columns) for part in (self.singles, self.families)
-        )
-
-    def to_json(self) -> Json:
-        return {name: part.to_json() for name, part in vars(self).items()}
-
-    @classmethod
-    def from_json(cls, json: Json) -> Self:
-        structure = Structure.from_json(json["structure"])
-        families = FamilyCounts.from_json(json["families"])
-        singles = ColumnStatistics.from_json(json["singles"])
-        if (
-            set(structure.families().values()) != set(families.tables)
-            or any(singles.counts[at].layout != one for at, one in families.layouts.items())
-            or any(structure.parents[at] != (CLASS,) for at in singles.gaussian_positions)
-        ):
-            raise InputError("the statistics do not match the graph")
-        return cls(structure, singles, families)
 
 
 class NetworkClassifier(LogOddsClassifier[NetworkStatistics]):

@@ -13,10 +13,11 @@ from bayesift._table import Columns
 from bayesift._terms import Lookup
 from bayesift._types import non_negative
 from bayesift.classifiers._base import Derived
+from bayesift.classifiers._class_prior import ClassPrior
 from bayesift.classifiers._column_statistics import ColumnStatistics
 from bayesift.classifiers._counts import Counts
 from bayesift.classifiers._drop_in._base import Smoothed, reported
-from bayesift.classifiers._labels import Classes, ClassPrior, Labels
+from bayesift.classifiers._labels import Classes, Labels
 
 # Codes below this are counted in the first pass, without a pass to find the largest.
 USUAL_CODES = 64

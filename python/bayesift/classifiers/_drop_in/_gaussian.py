@@ -9,17 +9,16 @@ from bayesift._scorer import Scorer
 from bayesift._table import Columns
 from bayesift._types import non_negative
 from bayesift.classifiers._base import Derived
-from bayesift.classifiers._drop_in._base import DropIn
-from bayesift.classifiers._gaussian_columns import ColumnGaussians, Overall
-from bayesift.classifiers._gaussian_statistics import GaussianStatistics
-from bayesift.classifiers._labels import (
-    Classes,
+from bayesift.classifiers._class_prior import (
     ClassPrior,
-    Labels,
     class_probabilities,
     log_of,
     without_empty_classes,
 )
+from bayesift.classifiers._drop_in._base import DropIn
+from bayesift.classifiers._gaussian_columns import ColumnGaussians, Overall
+from bayesift.classifiers._gaussian_statistics import GaussianStatistics
+from bayesift.classifiers._labels import Classes, Labels
 
 
 class GaussianNB(DropIn[GaussianStatistics]):

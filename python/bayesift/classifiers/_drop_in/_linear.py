@@ -13,10 +13,11 @@ from bayesift._sparse import Matrix
 from bayesift._table import Columns, is_sparse
 from bayesift._types import Floats, Json, TableLike, non_negative
 from bayesift.classifiers._base import Derived
+from bayesift.classifiers._class_prior import ClassPrior, without_empty_classes
 from bayesift.classifiers._counts import smoothed_log_shares
 from bayesift.classifiers._drop_in._base import Smoothed, check_flag, reported
 from bayesift.classifiers._drop_in._sums import Sums
-from bayesift.classifiers._labels import Classes, ClassPrior, Labels, without_empty_classes
+from bayesift.classifiers._labels import Classes, Labels
 from bayesift.estimation._class_moments import ratio
 
 
