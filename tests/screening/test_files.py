@@ -237,6 +237,14 @@ def test_scores_stream_to_each_format_in_order(accounts, screener, tmp_path, nam
     assert (summary.rows, summary["flagged"]) == (300, (written["probability"] > 0.5).sum())
 
 
+@pytest.mark.parametrize(
+    ("name", "separator"), [("out.TSV", "\t"), ("out.tsv.gz", "\t"), ("in.tsv.scores.csv", ",")]
+)
+def test_only_the_last_suffix_decides_the_separator(accounts, screener, tmp_path, name, separator):
+    screener.score_file(accounts, tmp_path / name)
+    assert pl.read_csv(tmp_path / name, separator=separator).width == 4
+
+
 def test_without_an_id_rows_are_numbered_across_tables(accounts):
     trained = bs.Screener.train(accounts)
     assert trained.score([accounts[:2], accounts[:3]])["row"].to_list() == [1, 2, 3, 4, 5]

@@ -14,6 +14,7 @@ import polars as pl
 
 from bayesift._errors import InputError
 from bayesift._files import reading as explaining_refusal
+from bayesift._files import suffix_of
 from bayesift._table import is_instance
 from bayesift._types import FilePath
 from bayesift.screening._tables._csv import CsvSource
@@ -22,7 +23,6 @@ from bayesift.screening._tables._json_lines import JsonLinesSource
 from bayesift.screening._tables._parquet import ParquetSource
 from bayesift.screening._tables._reading import Reading, check_reading
 from bayesift.screening._tables._sources import EmptyFile, Source, at_least_one
-from bayesift.screening._tables._text import is_gzipped
 
 # As a source it is standard input, and as a destination standard output.
 STANDARD_STREAM = "-"
@@ -35,8 +35,8 @@ _OTHER_SUFFIXES = (".xls", ".xlsm", ".ods", ".zip", ".bz2", ".xz", ".zst")
 
 
 def format_of(path: Path) -> Format:
-    suffix = (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
-    if suffix in _OTHER_SUFFIXES or (suffix in _BINARY_FORMATS and is_gzipped(path)):
+    suffix, is_gzipped = suffix_of(path)
+    if suffix in _OTHER_SUFFIXES or (suffix in _BINARY_FORMATS and is_gzipped):
         raise InputError(f"{path}: use CSV or JSON Lines (either may end in .gz), Parquet or xlsx")
     return (_TEXT_FORMATS | _BINARY_FORMATS).get(suffix, "csv")
 

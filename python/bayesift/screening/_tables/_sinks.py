@@ -13,11 +13,10 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from bayesift._errors import InputError
-from bayesift._files import replacing
+from bayesift._files import replacing, suffix_of
 from bayesift._types import FilePath
 from bayesift.screening._tables._formats import STANDARD_STREAM, format_of
 from bayesift.screening._tables._sources import first_line
-from bayesift.screening._tables._text import is_gzipped
 
 
 def write_batches(batches: Iterator[pl.DataFrame], destination: FilePath) -> None:
@@ -37,6 +36,7 @@ def _write(batches: Iterator[pl.DataFrame], path: Path, file: BinaryIO) -> None:
     table_format = format_of(path)
     if table_format == "xlsx":
         raise InputError(f"cannot write {path}: scores are written as CSV, Parquet or JSON Lines")
+    suffix, is_gzipped = suffix_of(path)
     first = next(batches)
     waiting: Queue[pl.DataFrame | None] = Queue(maxsize=2)
 
@@ -46,16 +46,14 @@ def _write(batches: Iterator[pl.DataFrame], path: Path, file: BinaryIO) -> None:
 
     def sink() -> None:
         frame = register_io_source(received, schema=first.schema)
-        compression: Literal["gzip", "uncompressed"] = (
-            "gzip" if is_gzipped(path) else "uncompressed"
-        )
+        compression: Literal["gzip", "uncompressed"] = "gzip" if is_gzipped else "uncompressed"
         if table_format == "parquet":
             # Scores hardly compress, so a higher level would only cost time.
             frame.sink_parquet(file, compression_level=1)
         elif table_format == "jsonl":
             frame.sink_ndjson(file, compression=compression)
         else:
-            separator = "\t" if ".tsv" in path.suffixes else ","
+            separator = "\t" if suffix == ".tsv" else ","
             frame.sink_csv(file, separator=separator, compression=compression)
 
     with ThreadPoolExecutor(1) as executor:

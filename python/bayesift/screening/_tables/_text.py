@@ -21,17 +21,13 @@ import numpy as np
 import polars as pl
 
 from bayesift._errors import InputError
-from bayesift._files import reading
+from bayesift._files import reading, suffix_of
 from bayesift.screening._tables._sources import Batch, FileSource, Origin, rows_in_batch
 
 CHUNK_CHARACTERS, CHUNK_LINES = 1 << 23, 1 << 18
 MAX_LINE_CHARACTERS = 1 << 24
 # While one chunk is scored, this many are being parsed.
 CHUNKS_AHEAD = 2
-
-
-def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
 
 
 def count(character: str, content: bytes) -> int:
@@ -57,6 +53,7 @@ class TextSource(FileSource):
     def __init__(self, path: Path, name: str, encoding: str | None) -> None:
         super().__init__(path, name)
         self._encoding = encoding or "utf-8"
+        _, self._is_gzipped = suffix_of(path)
         self._lines_above = 0
 
     @abstractmethod
@@ -112,7 +109,7 @@ class TextSource(FileSource):
     def _open(self) -> Iterator[TextIO]:
         """Every kind of line end reads as a line feed."""
         is_utf8 = codecs.lookup(self._encoding).name == "utf-8"
-        opener: Callable[..., IO[Any]] = gzip.open if is_gzipped(self.path) else open
+        opener: Callable[..., IO[Any]] = gzip.open if self._is_gzipped else open
         encoding = "utf-8-sig" if is_utf8 else self._encoding
         try:
             with reading(self.name), opener(self.path, "rt", encoding=encoding) as file:
@@ -127,7 +124,7 @@ class TextSource(FileSource):
             raise InputError(f"{self.name} is a damaged gzip file: {error}") from None
 
     def estimated_rows(self) -> int | None:
-        if is_gzipped(self.path):
+        if self._is_gzipped:
             return None
         with reading(self.name), self.path.open("rb") as file:
             start = file.read(1 << 20)
