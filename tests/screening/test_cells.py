@@ -1,5 +1,6 @@
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -31,6 +32,14 @@ def test_one_cell_reads_as_it_does_in_any_column(kind, cells):
     alone = [outcome(lambda cell=cell: reader.read_one("x", cell)) for cell in cells]
     together = outcome(lambda: reader.read(pl.Series("x", cells)).to_list())
     assert together == ("refused" if "refused" in alone else alone)
+
+
+@pytest.mark.parametrize(
+    ("value", "number"), [(np.float32(0.1), 0.10000000149011612), (np.True_, 1.0)]
+)
+def test_a_numpy_scalar_reads_as_it_does_in_its_column(value, number):
+    assert READERS["number"].read_one("x", value) == number
+    assert READERS["number"].read(pl.Series(np.array([value]))).item() == number
 
 
 @pytest.mark.parametrize(

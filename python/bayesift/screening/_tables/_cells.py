@@ -13,6 +13,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from bayesift._errors import InputError, quoted
@@ -28,6 +29,8 @@ TRUTHS = {
 # A whole number that passed through a float column is still the same name.
 _ZERO_FRACTION = r"^(-?[0-9]+)\.0+$"
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.ASCII)
+# These do not pass through text: a float32 would come back as another number.
+_EXACT = (bool, np.bool_, np.floating)
 
 # Only spellings in which day and month cannot be confused. A time of day is dropped beforehand.
 DATE_FORMATS = (
@@ -119,7 +122,7 @@ class Number(Reader):
         return numbers.fill_nan(None)
 
     def read_one(self, name: str, value: object) -> Any:
-        number = float(value) if isinstance(value, bool) else super().read_one(name, value)
+        number = float(value) if isinstance(value, _EXACT) else super().read_one(name, value)
         return None if number is None or math.isnan(number) else number
 
     def _parse_column(self, text: pl.Series) -> pl.Series:
