@@ -254,3 +254,9 @@ def test_accuracy_on_real_accounts(real_data, model, least_auc, most_loss):
     roc_auc, log_loss = np.mean([screening(model, name) for name in ACCOUNTS], axis=0)
     assert roc_auc >= least_auc
     assert log_loss <= most_loss
+
+
+def test_a_stray_label_is_told_the_two_that_are_known(accounts):
+    coded = accounts.with_columns(fake=2 - pl.col("fake"))
+    with pytest.raises(bs.InputError, match="0 is neither 'true' nor '2'"):
+        bs.Screener.train(coded, positive=1).evaluate(accounts)

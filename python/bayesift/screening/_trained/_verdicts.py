@@ -54,10 +54,10 @@ class Verdicts:
         labels = batch[self.column]
         values = _normalised(labels)
         refuse(labels, values.is_null(), lambda _: "is blank; every account here needs a label")
+        known = [self.positive, self.negative]
         choices = f"{self.positive!r} nor {self.negative!r}"
-        expected = "yes nor no (1 or 0)" if self.positive in ("true", "false") else choices
-        is_known = values.is_in([self.positive, self.negative])
-        refuse(labels, ~is_known, lambda _: f"is neither {expected}")
+        expected = "yes nor no (1 or 0)" if set(known) == {"true", "false"} else choices
+        refuse(labels, ~values.is_in(known), lambda _: f"is neither {expected}")
         return (values == self.positive).to_numpy()
 
     def classes(self, labels: Sequence[str | None]) -> dict[str, bool]:
