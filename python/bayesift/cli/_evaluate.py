@@ -37,7 +37,7 @@ def evaluate(
     sheet: Sheet = None,
 ) -> None:
     """Measure a model on checked accounts that it was not trained on."""
-    from bayesift.screening._tables._formats import check_outputs
+    from bayesift.screening._tables._paths import check_outputs
 
     check_outputs([report, rejects], model)
     screener, reading = open_screener(model), reading_of(encoding, decimal, date_order, sheet)

@@ -21,7 +21,7 @@ from bayesift.cli._arguments import (
 )
 from bayesift.cli._summary import print_summary
 from bayesift.screening._scoring._drift import severe_features
-from bayesift.screening._tables._formats import STANDARD_STREAM, check_outputs
+from bayesift.screening._tables._paths import STANDARD_STREAM, check_outputs
 
 SEVERE_DRIFT = 3
 

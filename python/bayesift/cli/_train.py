@@ -83,7 +83,7 @@ def train(
     sheet: Sheet = None,
 ) -> None:
     """Learn from checked accounts, and print figures from held-out folds."""
-    from bayesift.screening._tables._formats import check_outputs
+    from bayesift.screening._tables._paths import check_outputs
     from bayesift.screening._trained._thresholds import check_decision
 
     check_outputs([output, rejects], [*data, spec])

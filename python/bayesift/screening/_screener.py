@@ -11,23 +11,18 @@ from bayesift import _model_file
 from bayesift._errors import InputError
 from bayesift._types import FilePath, Json
 from bayesift.screening._evaluating._evidence import Evidence
+from bayesift.screening._evaluating._figures import evaluate
 from bayesift.screening._evaluating._labelled import Labelled
-from bayesift.screening._results import (
-    Breakdown,
-    Decision,
-    Evaluation,
-    Score,
-    Summary,
-    evaluate,
-    probability,
-)
+from bayesift.screening._odds import probability
+from bayesift.screening._results import Breakdown, Decision, Evaluation, Score, Summary
 from bayesift.screening._scoring._drift import warn_of_drift
 from bayesift.screening._scoring._lookup import find_features
 from bayesift.screening._scoring._progress import progress_bar
 from bayesift.screening._scoring._run import Run, Scored, warn_of_late_dates
 from bayesift.screening._scoring._score_tables import ROW, ScoreTables, check_carried
 from bayesift.screening._scoring._tally import Tally
-from bayesift.screening._tables._formats import check_outputs, open_sources
+from bayesift.screening._tables._formats import open_sources
+from bayesift.screening._tables._paths import check_outputs
 from bayesift.screening._tables._reading import Reading
 from bayesift.screening._tables._rejects import setting_aside
 from bayesift.screening._tables._sinks import write_batches

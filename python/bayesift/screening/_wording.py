@@ -18,3 +18,7 @@ def percent(share: float) -> str:
     """To one decimal, or as many more as tell a share from none and from all."""
     nearest = min(share, 1 - share)
     return f"{share:.{1 if nearest <= 0 or nearest >= 0.001 else 2 if nearest >= 1e-4 else 4}%}"
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]

@@ -29,8 +29,9 @@ from bayesift.screening._trained._preparation import AsOf, parse_as_of
 from bayesift.screening._trained._reasons import reason_columns
 from bayesift.screening._trained._verdicts import Verdicts
 from bayesift.screening._training._columns import TrainingColumns
+from bayesift.screening._training._counting import Counted, Counter
 from bayesift.screening._training._data import prepare, read_cells
-from bayesift.screening._training._fitting import Counted, Counter, Training
+from bayesift.screening._training._fitting import Training
 from bayesift.screening._training._repeats import as_names
 from bayesift.screening._training._sample import draw_rows, plan_draw, take_census, unplaced
 from bayesift.screening._training._spec import read_spec

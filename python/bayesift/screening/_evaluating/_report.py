@@ -12,7 +12,8 @@ from bayesift._files import replacing
 from bayesift._types import FilePath, Floats, Mask
 from bayesift.screening._evaluating._evidence import Evidence
 from bayesift.screening._evaluating._labelled import Labelled
-from bayesift.screening._results import Evaluation, logit, probability
+from bayesift.screening._odds import logit, probability
+from bayesift.screening._results import Evaluation
 from bayesift.screening._trained._model import Model
 from bayesift.screening._wording import percent, printable
 

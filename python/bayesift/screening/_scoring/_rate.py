@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesift._types import Floats
-from bayesift.screening._results import logit, probability
+from bayesift.screening._odds import logit, probability
 from bayesift.screening._trained._score_counts import CENTRES, fake_share
 
 ASSUMPTION = "fakes and real accounts each look as they did in training, and only their mix differs"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import polars as pl
 
 from bayesift._errors import InputError, quoted
-from bayesift.screening._results import probability
+from bayesift.screening._odds import probability
 from bayesift.screening._scoring._queue import ReviewQueue
 from bayesift.screening._scoring._run import Scored
 from bayesift.screening._trained._model import Model

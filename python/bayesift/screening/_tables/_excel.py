@@ -24,7 +24,8 @@ from bayesift.screening._tables._headers import (
     is_totals_row,
     warn_of_rows_above,
 )
-from bayesift.screening._tables._sources import Batch, EmptyFile, FileSource, first_line, picking
+from bayesift.screening._tables._sources import Batch, EmptyFile, FileSource, picking
+from bayesift.screening._wording import first_line
 
 MAX_UNPACKED_BYTES = 1 << 30
 # fastexcel holds every cell up to the last row and column in use, filled or not.

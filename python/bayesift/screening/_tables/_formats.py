@@ -1,50 +1,32 @@
-"""Which format a table is in, and opening it as a source."""
+"""Opening a table as the source that its format needs."""
 
-import glob
 import os
 import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO
 
 import polars as pl
 
 from bayesift._errors import InputError
 from bayesift._files import reading as explaining_refusal
-from bayesift._files import suffix_of
 from bayesift._table import is_instance
-from bayesift._types import FilePath
 from bayesift.screening._tables._csv import CsvSource
 from bayesift.screening._tables._frames import FrameSource
 from bayesift.screening._tables._json_lines import JsonLinesSource
 from bayesift.screening._tables._parquet import ParquetSource
+from bayesift.screening._tables._paths import STANDARD_STREAM, Format, expanded, format_of
 from bayesift.screening._tables._reading import Reading, check_reading
 from bayesift.screening._tables._sources import EmptyFile, Source, at_least_one
-
-# As a source it is standard input, and as a destination standard output.
-STANDARD_STREAM = "-"
-
-Format = Literal["csv", "parquet", "jsonl", "xlsx"]
-
-_TEXT_FORMATS: dict[str, Format] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
-_BINARY_FORMATS: dict[str, Format] = {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}
-_OTHER_SUFFIXES = (".xls", ".xlsm", ".ods", ".zip", ".bz2", ".xz", ".zst")
-
-
-def format_of(path: Path) -> Format:
-    suffix, is_gzipped = suffix_of(path)
-    if suffix in _OTHER_SUFFIXES or (suffix in _BINARY_FORMATS and is_gzipped):
-        raise InputError(f"{path}: use CSV or JSON Lines (either may end in .gz), Parquet or xlsx")
-    return (_TEXT_FORMATS | _BINARY_FORMATS).get(suffix, "csv")
 
 
 def open_sources(data: Any, expected: Sequence[str], reading: Reading) -> list[Source]:
     """From a path, a frame or a list of those. A header is known by the `expected` columns."""
     check_reading(reading)
-    if not (items := _items(data)):
+    if not (items := expanded(data)):
         raise InputError("the list of tables is empty")
     if len(items) == 1:
         return [_open(items[0], expected, reading)]
@@ -60,34 +42,6 @@ def _open_several(items: list[Any], expected: Sequence[str], reading: Reading) -
         else:
             source.is_one_of_several = True
             yield source
-
-
-def check_outputs(
-    outputs: Iterable[FilePath | None], inputs: Any, *, scores: FilePath | None = None
-) -> None:
-    """No output may take the place of an input, or of another output."""
-    taken = [Path(item) for item in _items(inputs) if isinstance(item, str | os.PathLike)]
-    written: list[Path] = []
-    for path in map(Path, filter(None, [*outputs, None if scores == STANDARD_STREAM else scores])):
-        if str(path) == STANDARD_STREAM:
-            raise InputError("only scores can go to standard output as '-'; name a file")
-        if any(path.is_file() and other.is_file() and path.samefile(other) for other in taken):
-            raise InputError(f"{path} is also an input; name another file for the output")
-        if path.resolve() in written and not path.is_char_device():
-            raise InputError(f"{path} is named for two outputs; give each its own file")
-        written.append(path.resolve())
-
-
-def _items(data: Any) -> list[Any]:
-    items = data if isinstance(data, list | tuple) else [data]
-    return [match for item in items for match in _matches(item)]
-
-
-def _matches(item: Any) -> list[Any]:
-    """A glob's files in order of name. A file that is called just that comes first."""
-    if not isinstance(item, str | os.PathLike) or os.path.lexists(item):
-        return [item]
-    return sorted(glob.glob(os.fspath(item), recursive=True)) or [item]  # noqa: PTH207
 
 
 def _open(item: Any, expected: Sequence[str], reading: Reading) -> Source:

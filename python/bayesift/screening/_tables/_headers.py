@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bayesift._errors import warn
-from bayesift.screening._tables._sources import fold
+from bayesift.screening._tables._names import fold
 
 ROWS_TO_SEARCH = 50
 TOTALS = (

@@ -8,7 +8,8 @@ from typing import Any
 import polars as pl
 
 from bayesift._errors import InputError
-from bayesift.screening._tables._sources import EmptyFile, Origin, fold
+from bayesift.screening._tables._names import fold
+from bayesift.screening._tables._sources import EmptyFile, Origin
 from bayesift.screening._tables._text import Parsed, TextSource, count
 
 # A file that begins with this many flawed lines is in another format.

@@ -15,8 +15,8 @@ from polars.io.plugins import register_io_source
 from bayesift._errors import InputError
 from bayesift._files import replacing, suffix_of
 from bayesift._types import FilePath
-from bayesift.screening._tables._formats import STANDARD_STREAM, format_of
-from bayesift.screening._tables._sources import first_line
+from bayesift.screening._tables._paths import STANDARD_STREAM, format_of
+from bayesift.screening._wording import first_line
 
 
 def write_batches(batches: Iterator[pl.DataFrame], destination: FilePath) -> None:

@@ -2,7 +2,6 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,10 +11,11 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 import polars as pl
 
-from bayesift._errors import InputError, listing, warn
+from bayesift._errors import InputError, warn
 from bayesift._files import reading
-from bayesift._table import check_distinct, lacking
 from bayesift._types import Indices, Mask
+from bayesift.screening._tables._names import find_columns
+from bayesift.screening._wording import first_line
 
 BATCH_ROWS = 100_000
 # A wide table has fewer rows in a batch.
@@ -180,32 +180,5 @@ def at_least_one(items: Iterable[T]) -> Iterator[T]:
         raise InputError("every table is empty: there are no rows of accounts")
 
 
-def find_columns(columns: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    """The positions of columns, by exact name or else regardless of case and outer spaces."""
-    exact, folded = defaultdict(list), defaultdict(list)
-    for position, name in enumerate(columns):
-        exact[name].append(position)
-        folded[fold(name)].append(position)
-    positions, absent = [], []
-    for name in wanted:
-        if found := exact[name] or folded[fold(name)]:
-            check_distinct([name] * len(found))
-            positions.append(found[0])
-        else:
-            absent.append(name)
-    if absent:
-        header = f"; its header is {listing(columns, 4)}" if columns and not positions else ""
-        raise InputError(lacking(absent, set(columns) - set(wanted)) + header)
-    return positions
-
-
-def fold(name: str) -> str:
-    return name.strip().casefold()
-
-
 def picking(positions: list[int], names: list[str]) -> list[pl.Expr]:
     return [pl.nth(position).alias(name) for position, name in zip(positions, names, strict=True)]
-
-
-def first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0]

@@ -8,7 +8,7 @@ from functools import lru_cache
 import polars as pl
 
 from bayesift._errors import InputError, quoted
-from bayesift.screening._tables._sources import first_line
+from bayesift.screening._wording import first_line
 
 # The time that polars takes to parse a chain of operators grows with the cube of its length.
 MAX_CHARACTERS, MAX_OPERATORS = 20_000, 200

@@ -12,7 +12,7 @@ from bayesift._errors import InputError, quoted
 from bayesift._table import is_instance
 from bayesift._types import Json
 from bayesift.screening._tables._cells import READERS
-from bayesift.screening._tables._sources import find_columns
+from bayesift.screening._tables._names import find_columns
 from bayesift.screening._trained import _expressions, _fields
 
 AGE_SUFFIX = "_days"

@@ -11,7 +11,8 @@ from bayesift._errors import InputError, quoted
 from bayesift._layout import encoder_of
 from bayesift._scorer import Scorer
 from bayesift._types import Codes, is_whole
-from bayesift.screening._results import Breakdown, Term, probability
+from bayesift.screening._odds import probability
+from bayesift.screening._results import Breakdown, Term
 from bayesift.screening._trained._conditions import Conditions
 from bayesift.screening._trained._profile import Profile
 from bayesift.screening._trained._ranges import ranges_of

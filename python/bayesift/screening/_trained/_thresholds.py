@@ -10,7 +10,8 @@ import numpy as np
 
 from bayesift._errors import InputError, listing, quoted
 from bayesift._types import Floats, Json, is_real, positive
-from bayesift.screening._results import Decision, Evaluation, logit, probability
+from bayesift.screening._odds import logit, probability
+from bayesift.screening._results import Decision, Evaluation
 from bayesift.screening._trained import _fields
 from bayesift.screening._trained._score_counts import (
     CELLS_A_UNIT,

@@ -9,7 +9,8 @@ import polars as pl
 
 from bayesift._errors import InputError, quoted
 from bayesift._table import check_distinct
-from bayesift.screening._tables._sources import Batch, Source, at_least_one, fold
+from bayesift.screening._tables._names import fold
+from bayesift.screening._tables._sources import Batch, Source, at_least_one
 from bayesift.screening._training._inference import infer_reader, is_plain
 from bayesift.screening._training._planning import columns_needed
 from bayesift.screening._training._spec import MAX_FEATURES, Spec

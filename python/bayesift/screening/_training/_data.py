@@ -20,12 +20,6 @@ from bayesift.screening._tables._sources import Batch
 from bayesift.screening._trained._preparation import AGE_SUFFIX, Preparation
 from bayesift.screening._trained._verdicts import Verdicts
 from bayesift.screening._training._columns import TrainingColumns, joined
-from bayesift.screening._training._inference import (
-    LOOKS_LIKE_ID,
-    MAX_CATEGORIES,
-    why_constant,
-    why_unusable,
-)
 from bayesift.screening._training._planning import (
     Plan,
     plan_every_column,
@@ -33,6 +27,12 @@ from bayesift.screening._training._planning import (
 )
 from bayesift.screening._training._repeats import last_rows, warn_of_repeats
 from bayesift.screening._training._spec import Spec
+from bayesift.screening._training._usability import (
+    LOOKS_LIKE_ID,
+    MAX_CATEGORIES,
+    why_constant,
+    why_unusable,
+)
 
 
 @dataclass(frozen=True)

@@ -1,84 +1,36 @@
 """Fitting and calibrating a screener's model, with figures from held-out folds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
-from bayesift._core import FIRST_VALUE
 from bayesift._errors import InputError, warn
 from bayesift._layout import Bins
 from bayesift._types import Floats, Indices, Mask
 from bayesift.classifiers._augmented._model import NetworkClassifier
 from bayesift.classifiers._base import LogOddsClassifier
 from bayesift.classifiers._naive_bayes import NaiveBayes
-from bayesift.classifiers._parts import Part
 from bayesift.classifiers._weighted._model import WeightedBayes
-from bayesift.screening._results import evaluate, logit
+from bayesift.screening._evaluating._figures import evaluate
+from bayesift.screening._odds import logit
 from bayesift.screening._trained._fingerprint import HashCounts, hash_rows
 from bayesift.screening._trained._model import Model
-from bayesift.screening._trained._preparation import Preparation
 from bayesift.screening._trained._profile import Profile
 from bayesift.screening._trained._score_counts import count_by_class
 from bayesift.screening._trained._thresholds import Policy
 from bayesift.screening._training._calibration import fit_calibration
+from bayesift.screening._training._counting import Counted, Counter
 from bayesift.screening._training._data import TrainingData
-from bayesift.screening._training._inference import MAX_CATEGORIES
 from bayesift.screening._training._leaks import warn_of_leaks
 from bayesift.screening._training._spec import Spec
 
 FOLDS = 5
 FEW_ACCOUNTS = 20
-
-
-@dataclass(frozen=True)
-class Counted:
-    """What is kept of every account. It is bounded in size, and merges."""
-
-    model: Part
-    profile: Part
-    hashes: HashCounts
-    # Whether a feature is to be left out if it has too many categories.
-    limits_categories: bool
-
-    def overfull(self) -> list[str]:
-        """The features past that limit. Counting stops at the first, to start again without it."""
-        features = self.profile.statistics.counts.values()
-        return [
-            str(name)
-            for name, one in zip(self.profile.columns.names, features, strict=True)
-            if self.limits_categories and len(one.counts) - FIRST_VALUE > MAX_CATEGORIES
-        ]
-
-    def merge(self, other: Self) -> Self:
-        for part in (self, other):
-            if part.overfull():
-                return part
-        parts = self.model.merge(other.model), self.profile.merge(other.profile)
-        return type(self)(*parts, self.hashes.merge(other.hashes), self.limits_categories)
-
-
-@dataclass(frozen=True)
-class Counter:
-    """Counts accounts in the layout that the sample has settled."""
-
-    preparation: Preparation
-    estimator: LogOddsClassifier[Any]
-    profiler: NaiveBayes
-    limits_categories: bool
-
-    def of(self, inputs: pl.DataFrame, is_fake: Mask) -> Counted:
-        features = self.preparation.derive(inputs, self.preparation.as_of)
-        return Counted(
-            Part.of(self.estimator, features, is_fake),
-            Part.of(self.profiler, features, is_fake),
-            HashCounts.of(hash_rows(inputs, is_fake)),
-            self.limits_categories,
-        )
 
 
 class Training:

@@ -19,8 +19,9 @@ from bayesift.screening._tables._sources import Batch, Source
 from bayesift.screening._trained._model import Model
 from bayesift.screening._trained._verdicts import Verdicts
 from bayesift.screening._training._columns import TrainingColumns
+from bayesift.screening._training._counting import Counted, Counter
 from bayesift.screening._training._data import Checked, prepare, read_cells
-from bayesift.screening._training._fitting import Counted, Counter, Training
+from bayesift.screening._training._fitting import Training
 from bayesift.screening._training._repeats import RepeatedIds
 from bayesift.screening._training._sample import draw_rows, plan_draw, take_census, unplaced
 from bayesift.screening._training._spec import Spec

@@ -7,7 +7,7 @@ from datetime import date
 import polars as pl
 
 from bayesift._errors import InputError, quoted, suggestion
-from bayesift.screening._tables._sources import fold
+from bayesift.screening._tables._names import fold
 from bayesift.screening._trained import _expressions
 from bayesift.screening._trained._preparation import AGE_SUFFIX, Preparation
 from bayesift.screening._training._inference import infer_reader, is_plain

@@ -1,0 +1,81 @@
+"""Columns that would mislead as features: constants, ids, timestamps and free text."""
+
+import re
+
+import polars as pl
+
+MAX_CATEGORIES = 10_000
+# With fewer rows than this, honest measurements are often all different.
+ROWS_TO_JUDGE_IDS = 20
+
+# A text column has something to teach if this share of its rows hold a value that is common.
+COMMON_SHARE = 0.2
+# More often than an account is likely to be listed by mistake.
+COMMON_COUNT = 5
+LOOKS_LIKE_ID = "it looks like an id"
+
+_WORD_BREAK = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+# Matched against a name's words, in lower case with a space between them.
+_ID_NAME = re.compile(
+    r"\b(id|uid|uuid|guid|userid|accountid)\b|^(index|row|unnamed)$"
+    r"|\b(pk|key|(account|acct|user) ?(number|num|no|nr))$"
+)
+# The years 2000 to 2039, in seconds since 1970.
+_UNIX_TIMES = (946_684_800, 2_208_988_800)
+
+
+def why_constant(values: pl.Series) -> str | None:
+    if values.n_unique() > 1:
+        return None
+    return "it is empty" if values.null_count() else "it is constant"
+
+
+def why_unusable(values: pl.Series) -> str | None:
+    """Why a column that has been read would mislead as a feature, if it would."""
+    present = values.drop_nulls()
+    distinct = present.n_unique()
+    is_mostly_distinct = distinct > 2 and 2 * distinct >= len(present)
+    words = _WORD_BREAK.sub(" ", values.name).strip().lower()
+    if _ID_NAME.search(words) and is_mostly_distinct:
+        return LOOKS_LIKE_ID
+    if distinct > 10 and _are_unix_times(present.cast(pl.Float64, strict=False)):
+        return "it looks like a Unix timestamp; write it as a date to learn from its age"
+    if values.dtype == pl.Float64:
+        return LOOKS_LIKE_ID if _are_serial(present) else None
+    if values.dtype != pl.String or distinct == 0:
+        return None
+    spaces = present.unique().str.count_matches(" ", literal=True).sum() / distinct
+    is_scattered = is_mostly_distinct and (distinct > 10 or distinct == len(values))
+    if (is_scattered and not _have_common_values(present)) or (spaces >= 4 and distinct > 50):
+        return "it looks like free text" if spaces >= 1 else LOOKS_LIKE_ID
+    if distinct > MAX_CATEGORIES:
+        return f"it has {distinct:,} different values"
+    return None
+
+
+def _have_common_values(names: pl.Series) -> bool:
+    counts = names.unique_counts()
+    return bool(counts.filter(counts >= COMMON_COUNT).sum() >= COMMON_SHARE * len(names))
+
+
+def _are_unix_times(numbers: pl.Series) -> bool:
+    """In any unit from seconds to nanoseconds, where 0 or less may stand for never."""
+    times = numbers.filter(numbers > 0).to_numpy()
+    if numbers.null_count() or len(times) == 0:
+        return False
+    low, high = times.min(), times.max()
+    units = (1, 1e3, 1e6, 1e9)
+    is_in_range = any(_UNIX_TIMES[0] * u <= low and high < _UNIX_TIMES[1] * u for u in units)
+    # Serial numbers may start in the same range, but leave few gaps and span less than an hour.
+    return is_in_range and bool(high - low >= max(2 * len(times), 2e-6 * low))
+
+
+def _are_serial(numbers: pl.Series) -> bool:
+    """Whether numbers are whole, nearly all distinct, and closely packed or equally long."""
+    distinct = numbers.unique().to_numpy()
+    if len(distinct) < max(ROWS_TO_JUDGE_IDS, 0.9 * len(numbers)):
+        return False
+    low, high = float(distinct.min()), float(distinct.max())
+    is_equally_long = low >= 1e5 and len(f"{low:.0f}") == len(f"{high:.0f}")
+    is_packed = high - low < 2 * len(distinct)
+    return low >= 0 and (is_packed or is_equally_long) and (numbers.floor() == numbers).all()
