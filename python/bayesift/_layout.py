@@ -78,6 +78,11 @@ def intervals(bins: Bins) -> list[str]:
     return [f"{start}, {end}" for start, end in zip(starts, ends, strict=True)]
 
 
+def category_order(name: Category) -> tuple[bool, Category]:
+    """A key that sorts numbers before strings."""
+    return isinstance(name, str), name
+
+
 class Categories:
     """The names that a categorical column takes, in the order of their states."""
 
@@ -87,8 +92,8 @@ class Categories:
 
     @classmethod
     def sorted(cls, names: Iterable[Category]) -> Self:
-        """Numbers, then strings, each once: an order that does not depend on that of the rows."""
-        return cls(sorted(set(names), key=lambda name: (isinstance(name, str), name)))
+        """Each name once, in an order that does not depend on that of the rows."""
+        return cls(sorted(set(names), key=category_order))
 
     def states_of(self, names: Sequence[Category]) -> Codes:
         return self._encoder.encode(borrow_column(np.array(names, dtype=object), "of names"), 0)

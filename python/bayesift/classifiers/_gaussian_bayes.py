@@ -153,10 +153,8 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
         derive = self._derive_joint if moments.is_full else self._derive_diagonal
         scorer, caveat = derive(columns, classes, moments, baseline)
 
-        weights, scatter = (
-            moments.weights[..., None] if moments.is_full else moments.weights,
-            moments.scatter,
-        )
+        weights = moments.weights[..., None] if moments.is_full else moments.weights
+        scatter = moments.scatter
         if self.covariance == "tied":
             weights, scatter = weights.sum(axis=0), scatter.sum(axis=0)
         attributes = {
@@ -203,10 +201,8 @@ class GaussianBayes(LogOddsClassifier[GaussianStatistics]):
             gaussians = ColumnGaussians.fit(moments)
             scorer = Scorer.of_curves(columns, log_prior, gaussians.scores())
             return scorer, gaussians.caveat(classes, columns.names)
-        each, varies = (
-            predictives(moments, self._prior_over(columns), is_tied=False),
-            self._columns_in_use(moments),
-        )
+        each = predictives(moments, self._prior_over(columns), is_tied=False)
+        varies = self._columns_in_use(moments)
         if np.isinf(each.dofs).all():
             curves = ColumnGaussians(each.locs, each.scales, ~varies, varies).scores()
         else:

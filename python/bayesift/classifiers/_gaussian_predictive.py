@@ -62,10 +62,8 @@ def _with_known_noise(moments: ClassMoments, prior: GaussianMeanPrior) -> Predic
         each = [
             prior._given(*seen)._exact() for seen in zip(moments.totals, moments.means, strict=True)
         ]
-        locs, scales = (
-            np.array([one._centre for one in each]),
-            np.array([one._spread for one in each]),
-        )
+        locs = np.array([one._centre for one in each])
+        scales = np.array([one._spread for one in each])
         return Predictives(locs, scales, dofs)
     belief, noise = np.diag(prior._cov), np.diag(prior._noise)
     gain = belief / (moments.weights * belief + noise)

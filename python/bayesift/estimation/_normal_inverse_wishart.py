@@ -76,10 +76,8 @@ class NormalInverseWishart(Prior):
         posterior._space, seen = observe(self._space, X, weights)
         merged = imagined_rows(self._mean, self._kappa, self._scale).merge(seen)
         posterior._mean, posterior._scale = merged.means[0], merged.scatter[0]
-        posterior._kappa, posterior._dof = (
-            float(merged.totals[0]),
-            float(self._dof + seen.totals[0]),
-        )
+        posterior._kappa = float(merged.totals[0])
+        posterior._dof = float(self._dof + seen.totals[0])
         return posterior
 
     def _with_columns(self, order: Indices) -> Self:

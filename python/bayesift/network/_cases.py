@@ -1,7 +1,7 @@
 """A frame as cases to learn from: each column's kind and states, and each cell's code."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -10,15 +10,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesift import _core
-from bayesift._errors import InputError, listing, quoted
-from bayesift._table import as_matrix, borrow_columns, column_names, is_frame, is_instance, lacking
-from bayesift._types import Category, ColumnName, Floats, TableLike
+from bayesift._errors import InputError, quoted
+from bayesift._table import (
+    as_matrix,
+    borrow_columns,
+    check_distinct,
+    column_names,
+    is_frame,
+    is_instance,
+    lacking,
+)
+from bayesift._types import ColumnName, Floats, TableLike
 from bayesift._weights import check_weights
 from bayesift.estimation._class_moments import ClassMoments
 from bayesift.network._evidence import Evidence, StateCodes, recode
 from bayesift.network._families import States
 from bayesift.network._graph import check_node_count
-from bayesift.network._states import StateFinder, checked_states, is_blank, repeated
+from bayesift.network._states import StateFinder, checked_states, is_blank, united
 
 
 @dataclass(frozen=True)
@@ -36,8 +44,7 @@ class Cases:
         frame = as_table(frame)
         names = column_names(frame)
         check_node_count(len(names))
-        if twice := repeated(map(str, names)):
-            raise InputError(f"more than one column is called {listing(twice)}; rename or drop one")
+        check_distinct(list(map(str, names)))
         table = borrow_columns(frame, names)
         if not (names and table.rows):
             raise InputError(
@@ -181,22 +188,6 @@ def as_table(frame: TableLike) -> TableLike:
                     "name its bins, as with pandas.cut(..., labels=['low', 'high'])"
                 )
     return frame if is_frame(frame) else as_matrix(frame)
-
-
-def united(
-    name: ColumnName, states: Sequence[Category], new: Iterable[Category]
-) -> tuple[Category, ...]:
-    """Sorted states stay sorted, so their order does not depend on which batch came first."""
-    added = sorted(set(new) - set(states), key=_sort_key)
-    if not added:
-        return tuple(states)
-    is_sorted = list(states) == sorted(states, key=_sort_key)
-    together = [*states, *added]
-    return checked_states(name, sorted(together, key=_sort_key) if is_sorted else together)
-
-
-def _sort_key(state: Category) -> tuple[bool, Any]:
-    return isinstance(state, str), state
 
 
 def _forget(codes: StateCodes, values: list[list[Any]], weights: Floats) -> None:

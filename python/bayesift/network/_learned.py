@@ -9,12 +9,11 @@ from bayesift._core import NO_CODE
 from bayesift._errors import InputError, listing, quoted, warn
 from bayesift._types import Category, ColumnName, Floats, Json
 from bayesift.network import _statistics
-from bayesift.network._cases import united
 from bayesift.network._families import Edge, Family, States, families_for, states_of
 from bayesift.network._graph import Graph
 from bayesift.network._nodes import node_from_rows
 from bayesift.network._prior import Estimate, Prior
-from bayesift.network._states import StateFinder, repeated
+from bayesift.network._states import StateFinder, repeated, united
 from bayesift.network._statistics import Statistic, merged, widened
 
 

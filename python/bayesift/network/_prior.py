@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -57,10 +57,8 @@ class Prior:
     ) -> Estimate:
         """A combination that no row has keeps its stated row. Otherwise it is uniform, or takes the
         regression of all rows together."""
-        whole, stated = (
-            merged(statistic, self.imagined(family, statistic)),
-            self._tables.get(family.name),
-        )
+        whole = merged(statistic, self.imagined(family, statistic))
+        stated = self._tables.get(family.name)
         if not isinstance(statistic, ClassMoments):
             counts = whole.reshape(-1, family.shape[-1])
             is_seen = statistic.reshape(counts.shape).any(axis=1, keepdims=True)
@@ -89,7 +87,7 @@ class Prior:
         return {} if graph is None else {node.name: graph.rows(node) for node in graph.nodes}
 
     def to_json(self) -> Json:
-        json: dict[str, Any] = {"kind": self.kind, "weight": self.weight}
+        json: Json = {"kind": self.kind, "weight": self.weight}
         if self.stated is not None:
             json["nodes"] = [node._arguments() for node in self.stated.nodes]
         return json

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from bayesift._core import MISSING, NO_CODE, Table
 from bayesift._errors import InputError, listing, quoted, suggestion
-from bayesift._layout import Bins, encoder_of, intervals
+from bayesift._layout import Bins, category_order, encoder_of, intervals
 from bayesift._table import borrow_column
 from bayesift._types import Category, ColumnName, is_real
 
@@ -30,6 +30,18 @@ def checked_states(node: ColumnName, states: Iterable[Category]) -> tuple[Catego
     if len(set(names)) < len(names):
         raise InputError(f"node {quoted(node)} lists the state {listing(repeated(names))} twice")
     return names
+
+
+def united(
+    name: ColumnName, states: Sequence[Category], new: Iterable[Category]
+) -> tuple[Category, ...]:
+    """Sorted states stay sorted, so their order does not depend on which batch came first."""
+    added = sorted(set(new) - set(states), key=category_order)
+    if not added:
+        return tuple(states)
+    is_sorted = list(states) == sorted(states, key=category_order)
+    together = [*states, *added]
+    return checked_states(name, sorted(together, key=category_order) if is_sorted else together)
 
 
 def as_list(values: object, description: str) -> list[Category]:

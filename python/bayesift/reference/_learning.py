@@ -128,9 +128,6 @@ def _gaussian(regressions: Sequence[Regression], states: Indices) -> tuple[Float
     intercepts, slopes, variances = np.zeros(count), np.zeros((count, count)), np.zeros(count)
     for place, (switches, inputs, table) in enumerate(regressions):
         line = table[tuple(states[list(switches)])]
-        intercepts[place], slopes[place, list(inputs)], variances[place] = (
-            line[0],
-            line[1:-1],
-            line[-1],
-        )
+        intercepts[place], variances[place] = line[0], line[-1]
+        slopes[place, list(inputs)] = line[1:-1]
     return joint_gaussian(intercepts, slopes, variances)

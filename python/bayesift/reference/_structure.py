@@ -142,10 +142,8 @@ def _regression_log_likelihood(cells: Indices, columns: Floats, weights: Floats)
     overall, total = np.cov(columns[-1], aweights=weights, ddof=0), 0.0
     for cell in np.unique(cells[weights > 0]):
         own, root = cells == cell, np.sqrt(weights[cells == cell])
-        design, target = (
-            (np.vstack([own[own], columns[:-1, own]]) * root).T,
-            columns[-1, own] * root,
-        )
+        design = (np.vstack([own[own], columns[:-1, own]]) * root).T
+        target = columns[-1, own] * root
         residuals = target - design @ np.linalg.lstsq(design, target)[0]
         weight = weights[own].sum()
         variance = residuals @ residuals / weight if weight > len(columns) else overall

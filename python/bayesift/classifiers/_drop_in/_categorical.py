@@ -75,19 +75,11 @@ class CategoricalNB(Smoothed[ColumnStatistics]):
         sizes = np.maximum(found, self._least_sizes(len(columns)))
         _check_size(columns, sizes.tolist(), len(classes))
         counts = list(map(Counts.with_codes, statistics.counts.values(), sizes.tolist()))
-        alpha, log_prior = (
-            float(self._alpha(len(columns))),
-            self._log_prior(classes, statistics.class_weights),
-        )
+        alpha = float(self._alpha(len(columns)))
+        log_prior = self._log_prior(classes, statistics.class_weights)
         tables = [column.log_probabilities(alpha, learns_missing=False) for column in counts]
-
-        def scorer(is_joint: bool) -> Scorer:
-            shown = (lambda terms: terms) if is_joint else log_odds
-            lookups = (
-                Lookup(one.layout, shown(terms)) for one, terms in zip(counts, tables, strict=True)
-            )
-            return Scorer(columns, len(classes), shown(log_prior), dict(enumerate(lookups)))
-
+        joint = {at: Lookup(column.layout, tables[at]) for at, column in enumerate(counts)}
+        odds = {at: Lookup(one.layout, log_odds(one.terms)) for at, one in joint.items()}
         attributes = {
             "category_count_": [column.counts[FIRST_VALUE:].T.copy() for column in counts],
             "class_count_": statistics.class_weights,
@@ -96,9 +88,9 @@ class CategoricalNB(Smoothed[ColumnStatistics]):
                 _reported(*pair, alpha) for pair in zip(counts, tables, strict=True)
             ],
             "n_categories_": sizes,
-            "_joint_scorer": scorer(is_joint=True),
+            "_joint_scorer": Scorer(columns, len(classes), log_prior, joint),
         }
-        return Derived(scorer(is_joint=False), attributes)
+        return Derived(Scorer(columns, len(classes), log_odds(log_prior), odds), attributes)
 
     def _least_sizes(self, columns: int) -> np.ndarray:
         sizes = np.asarray(0 if self.min_categories is None else self.min_categories)
