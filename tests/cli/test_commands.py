@@ -11,25 +11,18 @@ import polars as pl
 import pytest
 
 import bayesift as bs
-from bayesift.cli import _demo, main
+from bayesift.cli import _demo
 from tests.accounts import checked_accounts
 
 
 @pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
+def run(invoke, monkeypatch, tmp_path):
     """Runs a command in a folder that holds train.csv, new.csv and model.json."""
     monkeypatch.chdir(tmp_path)
     checked_accounts().write_csv("train.csv")
     checked_accounts(seed=1).write_csv("new.csv")
     bs.Screener.train("train.csv", id="account").save("model.json")
-
-    def run(command):
-        monkeypatch.setattr(sys, "argv", ["bayesift", *command.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+    return lambda command: invoke(*command.split())
 
 
 def test_train_prints_held_out_figures_and_what_it_left_out(run):

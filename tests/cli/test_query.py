@@ -1,16 +1,15 @@
 import json
-import sys
+from functools import partial
 
 import pytest
 from pytest import approx  # noqa: PT013
 
 import bayesift as bs
-from bayesift.cli import main
 from tests.networks import binary
 
 
 @pytest.fixture
-def query(monkeypatch, capsys, tmp_path):
+def query(invoke, tmp_path):
     nodes = [
         binary("F", [], 0.1),
         binary("A", ["F"], [0.1, 0.8]),
@@ -18,20 +17,17 @@ def query(monkeypatch, capsys, tmp_path):
         bs.GaussianNode("X", ["F"], intercept=[0.0, 2.0], variance=[1.0, 1.0]),
     ]
     bs.BayesianNetwork(nodes).save(path := tmp_path / "net.json")
-
-    def query(*arguments):
-        monkeypatch.setattr(sys, "argv", ["bayesift", "query", str(path), *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return query
+    return partial(invoke, "query", str(path))
 
 
 def test_the_posterior_is_drawn_as_bars(query):
     status, out, _ = query("F", "--given", "A=y")
     assert status == 0
     assert out == f"P(F | A=y)\n  n  0.529412  {'█' * 21}\n  y  0.470588  {'█' * 19}\n"
+
+
+def test_a_gaussian_node_has_no_bars(query):
+    assert query("X")[1] == "P(X)\n  mean      0.2\n  variance  1.36\n"
 
 
 @pytest.mark.parametrize(

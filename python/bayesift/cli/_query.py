@@ -1,15 +1,14 @@
 import json
-import sys
 from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from rich.cells import cell_len
 from typer import Argument, Option
 
 import bayesift
 from bayesift._errors import InputError, quoted
 from bayesift._types import positive
+from bayesift.cli._columns import aligned
 from bayesift.screening._wording import printable
 
 BAR_WIDTH = 40
@@ -46,7 +45,11 @@ def query(
         return
     observed = ", ".join(f"{name}={state}" for name, state in evidence.items())
     print(printable(f"P({target} | {observed})" if observed else f"P({target})"))
-    _print_figures(figures, has_bars=is_discrete)
+    rows = [
+        _with_bar(str(label), figure) if is_discrete else (label, f"{figure:.6g}", "")
+        for label, figure in figures.items()
+    ]
+    print(*aligned(rows, "<<<"), sep="\n")
 
 
 def _split(pair: str, names: Collection[str]) -> tuple[str, str]:
@@ -57,14 +60,6 @@ def _split(pair: str, names: Collection[str]) -> tuple[str, str]:
     return next((split for split in splits if split[0] in names), splits[0])
 
 
-def _print_figures(figures: dict[Any, float], *, has_bars: bool) -> None:
-    labels = [printable(str(label)) for label in figures]
-    width = max(map(cell_len, labels))
-    block = "█" if (sys.stdout.encoding or "").lower().startswith("utf") else "#"
-    for label, figure in zip(labels, figures.values(), strict=True):
-        padded = label + " " * (width - cell_len(label))
-        if has_bars:
-            shown = f"{figure:.2e}" if 0 < figure < 1e-4 else f"{figure:.6f}"
-            print(f"  {padded}  {shown}  {block * round(figure * BAR_WIDTH)}".rstrip())
-        else:
-            print(f"  {padded}  {figure:.6g}")
+def _with_bar(state: str, probability: float) -> tuple[str, str, str]:
+    shown = f"{probability:.2e}" if 0 < probability < 1e-4 else f"{probability:.6f}"
+    return state, shown, "█" * round(probability * BAR_WIDTH)
