@@ -52,7 +52,8 @@ def train(
     check_frame(frame)
     settings = read_spec(spec, label=label, id=id, model=model, positive=positive)
     check_carried([settings.id or ROW])
-    header, day = _Header(frame.columns), parse_as_of(as_of)
+    # Of a Spark frame, this source can give only the names.
+    header, day = FrameSource(frame), parse_as_of(as_of)
     chosen = TrainingColumns.choose(header, settings)
     positions = header.require(chosen.wanted)
     frame = numbered(frame).select(*(f"c{at}" for at in positions)).toDF(*chosen.wanted)
@@ -85,22 +86,12 @@ def score(screener: Screener, frame: Any, reasons: int = 0, *, as_of: AsOf = Non
     model, added = screener._model, [*SCORE_COLUMNS, *reason_columns(reasons)]
     check_carried(frame.columns, added)
     needed = [*model.preparation.inputs, *filter(None, [model.id])]
-    positions = dict(zip(needed, _Header(frame.columns).require(needed), strict=True))
+    positions = dict(zip(needed, FrameSource(frame).require(needed), strict=True))
     types = [DoubleType(), DoubleType(), BooleanType(), *[StringType()] * reasons]
     fields = [StructField(name, kind) for name, kind in zip(added, types, strict=True)]
     work = partial(_score, screener, positions, reasons, parse_as_of(as_of))
     scored = mapped(frame, work, StructType([*numbered(frame).schema, *fields]))
     return scored.toDF(*frame.columns, *added)
-
-
-class _Header(FrameSource):
-    """A frame's names alone."""
-
-    def __init__(self, names: list[str]) -> None:
-        self._names = names
-
-    def columns(self, wanted: Any = None) -> list[str]:
-        return self._names
 
 
 def _latest(frame: Any, position: int) -> Any:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any, TextIO
 
@@ -88,7 +88,8 @@ class TextSource(FileSource):
     def _read(self, positions: list[int], names: list[str]) -> Iterator[Batch]:
         first_line = self._lines_above + 1
         for parsed in self._parse_ahead(positions, names):
-            yield Batch(self, parsed.table, _placing(parsed.origins, first_line), parsed.faults)
+            origin = partial(_placed, cache(parsed.origins), first_line)
+            yield Batch(self, parsed.table, origin, parsed.faults)
             first_line += parsed.lines
 
     def _parse_ahead(self, positions: list[int], names: list[str]) -> Iterator[Parsed]:
@@ -131,12 +132,6 @@ class TextSource(FileSource):
         return int(start.count(b"\n") * self.path.stat().st_size / len(start)) or None
 
 
-def _placing(origins: Callable[[], list[Origin]], first_line: int) -> Callable[[int], Origin]:
-    found: list[Origin] = []
-
-    def origin(row: int) -> Origin:
-        if not found:
-            found.extend(origins())
-        return Origin(first_line + found[row].number, found[row].text)
-
-    return origin
+def _placed(origins: Callable[[], list[Origin]], first_line: int, row: int) -> Origin:
+    line, text = origins()[row]
+    return Origin(first_line + line, text)

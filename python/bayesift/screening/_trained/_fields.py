@@ -1,4 +1,4 @@
-"""Checks of single values in a saved screener."""
+"""The ranges of numbers in a saved screener."""
 
 from bayesift._errors import InputError, quoted
 from bayesift._types import Json, is_real, is_whole
@@ -7,16 +7,6 @@ from bayesift._types import Json, is_real, is_whole
 MAX_COUNT = 2**53
 # Far above any learned log-odds, and yet their sums and squares stay finite.
 MAX_LOG_ODDS = 1e100
-
-
-def text(json: Json, key: str) -> str:
-    if not isinstance(value := json[key], str):
-        raise InputError(f"{key!r} must be text, not {quoted(value)}")
-    return value
-
-
-def optional_text(json: Json, key: str) -> str | None:
-    return None if json[key] is None else text(json, key)
 
 
 def count(json: Json, key: str, least: int = 0, most: int = MAX_COUNT) -> int:

@@ -7,10 +7,9 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from bayesift._row_sample import Hashes, mixed
-from bayesift._types import Indices, Json
+from bayesift._types import Indices, Json, Mask
 from bayesift.screening._trained import _fields
 
 SAMPLE_SIZE = 512
@@ -81,7 +80,7 @@ class HashCounts:
         return Fingerprint(self.rows, self.total, sample, coincidence)
 
 
-def hash_rows(inputs: pl.DataFrame, is_fake: NDArray[np.bool_]) -> Hashes:
+def hash_rows(inputs: pl.DataFrame, is_fake: Mask) -> Hashes:
     """Hashes that stay the same in every release, which those of polars do not."""
     hashes = is_fake.astype(np.uint64)
     for column in inputs:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from types import NoneType
 from typing import Self
 
 import numpy as np
 
 from bayesift._errors import InputError
+from bayesift._json import typed
 from bayesift._scorer import Scorer
 from bayesift._types import Floats, Json
 from bayesift.screening._results import Evaluation
@@ -68,7 +70,7 @@ class Model:
         model = cls(
             Preparation.from_json(json["preparation"]),
             Verdicts.from_json(json["label"]),
-            _fields.optional_text(json, "id"),
+            typed(json, "id", str, NoneType),
             Scorer.from_json(json["scorer"]),
             _figures_from_json(json["held_out"]),
             _score_counts.from_json(json["held_out_scores"]),

@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
+from types import NoneType
 from typing import Any, Self, TypeAlias
 
 import polars as pl
 
 from bayesift._errors import InputError, quoted
+from bayesift._json import typed
 from bayesift._table import is_instance
 from bayesift._types import Json
 from bayesift.screening._tables._cells import READERS
 from bayesift.screening._tables._names import find_columns
-from bayesift.screening._trained import _expressions, _fields
+from bayesift.screening._trained import _expressions
 
 AGE_SUFFIX = "_days"
 AsOf: TypeAlias = str | date | None
@@ -100,9 +102,9 @@ class Preparation:
     @classmethod
     def from_json(cls, json: Json) -> Self:
         loaded = cls(
-            {_fields.text(one, "column"): one["reader"] for one in json["inputs"]},
+            {typed(one, "column", str): one["reader"] for one in json["inputs"]},
             {
-                _fields.text(one, "name"): _fields.optional_text(one, "expr")
+                typed(one, "name", str): typed(one, "expr", str, NoneType)
                 for one in json["features"]
             },
             None if json["as_of"] is None else date.fromisoformat(json["as_of"]),

@@ -8,6 +8,7 @@ import polars as pl
 
 from bayesift import _core
 from bayesift._errors import InputError
+from bayesift._json import typed
 from bayesift._layout import Bins, Categories, Discrete, bins_up_to, encoder_of
 from bayesift._scorer import Scorer
 from bayesift._types import Floats, Json, Mask
@@ -71,10 +72,7 @@ class Profile:
                 raise InputError("the training counts do not match their bins")
             if one.counts.max() > MAX_COUNT or one.counts.sum(axis=0).min() < 1:
                 raise InputError("the training counts must be those of accounts of both classes")
-        are_whole = tuple(feature["is_whole"] for feature in json)
-        if not all(isinstance(is_whole, bool) for is_whole in are_whole):
-            raise InputError("'is_whole' must be true or false")
-        return cls(features, are_whole)
+        return cls(features, tuple(typed(one, "is_whole", bool) for one in json))
 
     def check_against(self, scorer: Scorer) -> None:
         ours, theirs = self.features, scorer.lookups.values()

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from bayesift._errors import InputError, listing, quoted
-from bayesift._types import Json
+from bayesift._json import typed
+from bayesift._types import Json, Mask
 from bayesift.screening._tables._cells import READERS, as_text, refuse
-from bayesift.screening._trained import _fields
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Verdicts:
             )
         return cls(name, marker, next(value for value in found if value != marker))
 
-    def read(self, batch: pl.DataFrame) -> NDArray[np.bool_]:
+    def read(self, batch: pl.DataFrame) -> Mask:
         """Whether each account is fake."""
         labels = batch[self.column]
         values = _normalised(labels)
@@ -71,7 +69,7 @@ class Verdicts:
 
     @classmethod
     def from_json(cls, json: Json) -> Self:
-        return cls(*(_fields.text(json, key) for key in ("column", "positive", "negative")))
+        return cls(*(typed(json, key, str) for key in ("column", "positive", "negative")))
 
 
 def _normalised(labels: pl.Series) -> pl.Series:

@@ -135,7 +135,7 @@ def _folds(is_fake: Mask) -> list[tuple[Indices, Indices]]:
     fakes, reals = int(is_fake.sum()), int((~is_fake).sum())
     if min(fakes, reals) < 2:
         raise InputError(f"{_class_sizes(fakes, reals)}; holding some out needs at least 2 of each")
-    splitter = StratifiedKFold(min(FOLDS, *np.bincount(is_fake)), shuffle=True, random_state=0)
+    splitter = StratifiedKFold(min(FOLDS, fakes, reals), shuffle=True, random_state=0)
     return list(splitter.split(is_fake, is_fake))
 
 

@@ -51,16 +51,19 @@ class Spec(BaseModel):
 
 def read_spec(spec: FilePath | Mapping[str, Any] | None, **overrides: object) -> Spec:
     """From a TOML file or a mapping of the same shape. Overrides that are not None win."""
-    is_file = spec is not None and not isinstance(spec, Mapping)
-    stated = _read_toml(spec) if spec is not None and not isinstance(spec, Mapping) else spec or {}
+    if spec is None or isinstance(spec, Mapping):
+        stated, source = spec or {}, "the spec"
+    else:
+        stated, source = _read_toml(spec), str(spec)
     given = {name: value for name, value in overrides.items() if value is not None}
-    given |= {"positive": str(given["positive"])} if "positive" in given else {}
+    if "positive" in given:
+        given["positive"] = str(given["positive"])
     try:
         settings = Spec.model_validate({**stated, **given})
     except ValidationError as errors:
         error = errors.errors()[0]
         key = ".".join(map(str, error["loc"]))
-        origin = "" if key in given else f"{spec}: " if is_file else "the spec: "
+        origin = "" if key in given else f"{source}: "
         if error["type"] == "extra_forbidden":
             hint = suggestion(error["loc"][-1], [*Spec.model_fields, *FeatureSpec.model_fields])
             raise InputError(f"{origin}there is no setting called {quoted(key)}{hint}") from None
