@@ -18,6 +18,7 @@ mod gaussian;
 mod graph;
 mod imputation;
 mod order;
+mod pieces;
 mod plan;
 mod program;
 mod queries;

@@ -7,11 +7,15 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
+use std::time::Duration;
 
 use crate::error::{Error, Result};
 
 const POISONED: &str = "another worker panicked";
+/// How often the calling thread asks about interrupts while it waits for the others.
+const IDLE_POLL: Duration = Duration::from_millis(50);
 
 /// How many threads a kernel may use, and how it learns that it should stop.
 pub struct Workers<'a> {
@@ -51,8 +55,11 @@ impl<'a> Workers<'a> {
         }
     }
 
-    pub fn is_interrupted(&self) -> bool {
-        (self.interrupted)()
+    pub fn heed_interrupt(&self) -> Result<()> {
+        match (self.interrupted)() {
+            true => Err(Error::Interrupted),
+            false => Ok(()),
+        }
     }
 
     pub fn for_each<J: Send>(
@@ -81,36 +88,58 @@ impl<'a> Workers<'a> {
         work: impl Fn(J) -> Result<T> + Sync,
         merge: impl FnMut(T) + Send,
     ) -> Result<()> {
+        self.fold_long(jobs, |job, _| work(job), merge)
+    }
+
+    /// As [`Self::fold`], for jobs so long that they must ask the given worker about interrupts.
+    pub fn fold_long<J: Send, T: Send>(
+        &self,
+        jobs: impl ExactSizeIterator<Item = J> + Send,
+        work: impl Fn(J, &Workers) -> Result<T> + Sync,
+        merge: impl FnMut(T) + Send,
+    ) -> Result<()> {
         let helpers = self.threads.min(jobs.len()).saturating_sub(1);
         let jobs = Mutex::new(jobs.enumerate());
         let results = Mutex::new(InOrder::new(merge));
-        let stopped = AtomicBool::new(false);
-        let run_next = || {
-            if stopped.load(Relaxed) {
-                return false;
+        let (has_failed, is_interrupted) = (AtomicBool::new(false), AtomicBool::new(false));
+        let run_all = |interrupted: &dyn Fn() -> bool| {
+            while !has_failed.load(Relaxed) {
+                let Some((index, job)) = jobs.lock().expect(POISONED).next() else {
+                    return;
+                };
+                let result = work(job, &Workers::polling(1, interrupted));
+                has_failed.fetch_or(result.is_err() || interrupted(), Relaxed);
+                results.lock().expect(POISONED).accept(index, result);
             }
-            let Some((index, job)) = jobs.lock().expect(POISONED).next() else {
-                return false;
-            };
-            let result = work(job);
-            stopped.fetch_or(result.is_err(), Relaxed);
-            results.lock().expect(POISONED).accept(index, result);
-            true
+        };
+        let poll = || {
+            let is_due = is_interrupted.load(Relaxed) || (self.interrupted)();
+            is_interrupted.store(is_due, Relaxed);
+            is_due
         };
 
-        thread::scope(|scope| {
-            for _ in 0..helpers {
-                // If the system refuses a thread, those that it granted take its jobs.
-                let _ = thread::Builder::new().spawn_scoped(scope, || while run_next() {});
-            }
-            while run_next() {
-                if self.is_interrupted() {
-                    stopped.store(true, Relaxed);
-                    return Err(Error::Interrupted);
+        if helpers == 0 {
+            run_all(&poll);
+        } else {
+            thread::scope(|scope| {
+                // Nothing is sent: the channel closes when the last helper ends, even by a panic.
+                let (running, ended) = mpsc::channel::<()>();
+                for running in std::iter::repeat_n(running, helpers) {
+                    // If the system refuses a thread, those that it granted take its jobs.
+                    let _ = thread::Builder::new().spawn_scoped(scope, || {
+                        run_all(&|| is_interrupted.load(Relaxed));
+                        drop(running);
+                    });
                 }
-            }
-            Ok(())
-        })?;
+                run_all(&poll);
+                while ended.recv_timeout(IDLE_POLL) == Err(RecvTimeoutError::Timeout) {
+                    poll();
+                }
+            });
+        }
+        if is_interrupted.into_inner() {
+            return Err(Error::Interrupted);
+        }
         results.into_inner().expect(POISONED).outcome
     }
 }
@@ -146,8 +175,6 @@ impl<T, M: FnMut(T)> InOrder<T, M> {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     #[test]
@@ -173,6 +200,25 @@ mod tests {
             }
         });
         assert_eq!(outcome, Err(Error::Invalid("3".into())));
+    }
+
+    #[test]
+    fn an_interrupt_reaches_a_long_job_on_any_thread() {
+        let (caller, both) = (thread::current().id(), std::sync::Barrier::new(2));
+        for is_caller_busy in [true, false] {
+            let work = |_, worker: &Workers| {
+                both.wait();
+                while is_caller_busy || thread::current().id() != caller {
+                    worker.heed_interrupt()?;
+                }
+                Ok(())
+            };
+            // The first question comes right after the caller's own job.
+            let asked = std::cell::Cell::new(0);
+            let interrupted = || asked.replace(asked.get() + 1) > 0;
+            let outcome = Workers::polling(2, &interrupted).fold_long(0..2, work, |()| ());
+            assert_eq!(outcome, Err(Error::Interrupted));
+        }
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use pulp::{Simd, WithSimd};
 
+use crate::columns::split;
 use crate::simd::{dispatch, vectorised};
 
 /// A block of the product is `HEIGHT` rows of two vectors, all of which stay in registers.
@@ -50,6 +51,17 @@ pub fn block<S: Simd>(
     sums
 }
 
+pub fn add_multiple(sums: &mut [f64], factor: f64, values: &[f64]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (sum, value) in sums.iter_mut().zip(values) {
+                *sum += factor * value;
+            }
+        },
+    );
+}
+
 /// The stride of a matrix's rows. The extra cache line keeps a column out of a single cache set.
 pub fn padded(width: usize) -> usize {
     width.next_multiple_of(MAX_WIDTH) + 8
@@ -70,19 +82,67 @@ pub fn symmetric(triangle: &[f64], width: usize) -> impl Iterator<Item = f64> {
 
 /// Adds each padded row's outer product to the lower triangle.
 pub fn add_outer_products(triangle: &mut [f64], width: usize, rows: &[f64]) {
-    struct Kernel<'a>(&'a mut [f64], usize, &'a [f64]);
-    impl WithSimd for Kernel<'_> {
-        type Output = ();
+    /// In wider rows, a block's reads would each fall on another page.
+    const MOST_UNPACKED: usize = 64;
+    let (stride, depth) = (padded(width), rows.len() / padded(width));
+    if width <= MOST_UNPACKED {
+        let steps = (MAX_WIDTH, stride);
+        return dispatch(Products {
+            triangle,
+            width,
+            depth,
+            rows,
+            steps,
+        });
+    }
+    let mut packed = Vec::with_capacity(rows.len());
+    for first in (0..width).step_by(MAX_WIDTH) {
+        for row in rows.chunks_exact(stride) {
+            packed.extend_from_slice(&row[first..][..MAX_WIDTH]);
+        }
+    }
+    let (rows, steps) = (&packed[..], (depth * MAX_WIDTH, MAX_WIDTH));
+    dispatch(Products {
+        triangle,
+        width,
+        depth,
+        rows,
+        steps,
+    });
+}
 
-        #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) {
-            let Self(triangle, width, rows) = self;
-            let (stride, block_width) = (padded(width), 2 * S::F64_LANES);
-            let depth = rows.len() / stride;
-            for left in (0..width).step_by(block_width) {
-                for top in (left / HEIGHT * HEIGHT..width).step_by(HEIGHT) {
-                    let block = block(simd, depth, (&rows[top..], stride), (&rows[left..], stride));
-                    for (row, sums) in (top..).zip(block) {
+struct Products<'a> {
+    triangle: &'a mut [f64],
+    width: usize,
+    depth: usize,
+    rows: &'a [f64],
+    /// In `rows`: from one panel of [`MAX_WIDTH`] columns to the next, and from row to row.
+    steps: (usize, usize),
+}
+
+impl WithSimd for Products<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        /// The columns that stay in the cache while all others pass by.
+        const BAND: usize = 128;
+        let Self {
+            triangle,
+            width,
+            depth,
+            rows,
+            steps,
+        } = self;
+        let (stride, block_width) = (padded(width), 2 * S::F64_LANES);
+        let from = |column: usize| {
+            let start = column / MAX_WIDTH * steps.0 + column % MAX_WIDTH;
+            (&rows[start..], steps.1)
+        };
+        for band in split(0..width, BAND) {
+            for left in (0..band.end).step_by(block_width) {
+                for top in (band.start.max(left / HEIGHT * HEIGHT)..band.end).step_by(HEIGHT) {
+                    for (row, sums) in (top..).zip(block(simd, depth, from(top), from(left))) {
                         let cells = &mut triangle[row * stride + left..][..block_width];
                         for (cell, sum) in S::as_mut_simd_f64s(cells).0.iter_mut().zip(sums) {
                             *cell = simd.add_f64s(*cell, sum);
@@ -92,7 +152,6 @@ pub fn add_outer_products(triangle: &mut [f64], width: usize, rows: &[f64]) {
             }
         }
     }
-    dispatch(Kernel(triangle, width, rows));
 }
 
 /// A weighted sum of outer products, for rows that come one at a time.

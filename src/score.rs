@@ -1,5 +1,6 @@
 //! Scoring: a sum of per-class log terms, and what follows from that sum.
 
+mod baseline;
 mod curve;
 mod density;
 mod linear;
@@ -11,6 +12,7 @@ mod scorer;
 mod terms;
 mod tile;
 
+pub use baseline::Baseline;
 pub use curve::Curve;
 pub use density::Density;
 pub use linear::LinearScorer;

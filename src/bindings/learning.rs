@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::columns::PyTable;
 use super::network::{PyEvidence, PyNetwork};
 use super::runtime::run;
-use super::stats::as_optional_slice;
+use super::stats::{PyWeights, borrow_weights};
 use crate::columns::Table;
 use crate::error::{Result, ensure};
 use crate::network::structure::{Cases, Criterion, Family, Limits, Scores, Search};
@@ -14,7 +14,6 @@ use crate::network::{self, Axis, Drawn, Observed};
 
 /// Each discrete column's codes and its number of states.
 type PyAxes<'py> = Vec<(PyReadonlyArray1<'py, u16>, usize)>;
-type PyWeights<'py> = Option<PyReadonlyArray1<'py, f64>>;
 type PyFloats<'py> = Bound<'py, PyArray1<f64>>;
 /// The most parents, each node's required parents, and the forbidden (parent, child).
 type PyLimits = (usize, Vec<Vec<usize>>, Vec<(usize, usize)>);
@@ -34,15 +33,6 @@ fn check_codes(axes: &[Axis]) -> Result<()> {
     };
     ensure!(axes.iter().all(fits), "a code is not among the states");
     Ok(())
-}
-
-fn borrow_weights<'a>(weights: &'a PyWeights, rows: usize) -> PyResult<Option<&'a [f64]>> {
-    let weights = as_optional_slice(weights)?;
-    ensure!(
-        weights.is_none_or(|weights| weights.len() == rows),
-        "each row needs one weight"
-    );
-    Ok(weights)
 }
 
 /// For each list of positions among `columns`, the flat table of counts.

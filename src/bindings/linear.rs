@@ -9,7 +9,7 @@ use super::runtime::{run, run_into};
 use super::score::parse_output;
 use super::stats::PyLabels;
 use crate::columns::{Matrix, Reading, Sparse};
-use crate::score::LinearScorer;
+use crate::score::{Baseline, LinearScorer};
 use crate::stats;
 
 #[derive(FromPyObject)]
@@ -84,10 +84,10 @@ impl PyLinearScorer {
         missing: PyReadonlyArray1<f64>,
     ) -> PyResult<Self> {
         let (weights, missing) = (weights.as_array().to_vec(), missing.as_array().to_vec());
+        let baseline = Baseline::new(classes, baseline)?;
         Ok(Self(LinearScorer::new(
-            classes,
-            reading.into(),
             baseline,
+            reading.into(),
             weights,
             missing,
         )?))
@@ -100,7 +100,7 @@ impl PyLinearScorer {
         output: &str,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
         let (matrix, output) = (matrix.borrow()?, parse_output(output)?);
-        let shape = [matrix.lines(), self.0.output_width(output)];
+        let shape = [matrix.lines(), self.0.baseline.output_width(output)];
         run_into(py, &shape, |out, workers| {
             self.0.score(&matrix, output, out, workers)
         })
@@ -132,7 +132,7 @@ impl PyLinearScorer {
         output: &str,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let output = parse_output(output)?;
-        with_row(row, self.0.output_width(output), |cells, out| {
+        with_row(row, self.0.baseline.output_width(output), |cells, out| {
             self.0.score_one(cells, output, out)
         })
     }

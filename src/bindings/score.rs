@@ -9,10 +9,10 @@ use pyo3::prelude::*;
 
 use super::cells::with_row;
 use super::columns::PyTable;
-use super::runtime::{InputError, run_into};
+use super::runtime::{InputError, run, run_into};
 use super::stats::PyEncoder;
 use crate::error::ensure;
-use crate::score::{Curve, Density, Interaction, Joint, Lookup, Output, Scorer, Terms};
+use crate::score::{Baseline, Curve, Density, Interaction, Joint, Lookup, Output, Scorer, Terms};
 
 #[pyclass(name = "Scorer", module = "bayesift._core", frozen)]
 pub struct PyScorer(Scorer);
@@ -42,6 +42,7 @@ struct PyJoint<'py>(
 impl PyJoint<'_> {
     fn compile(self) -> PyResult<Joint> {
         let Self(columns, means, factors, dofs, normalisers, is_fallback) = self;
+        let py = means.py();
         let counts = [means.shape()[0], factors.shape()[0], normalisers.shape()[0]];
         ensure!(
             counts == [dofs.len(); 3],
@@ -55,12 +56,11 @@ impl PyJoint<'_> {
             .enumerate()
             .map(|(class, &dof)| {
                 let factor: Vec<f64> = factors.index_axis(Axis(0), class).iter().copied().collect();
-                Density::new(
-                    &means.row(class).to_vec(),
-                    &factor,
-                    dof,
-                    &normalisers.row(class).to_vec(),
-                )
+                let (mean, normalisers) =
+                    (means.row(class).to_vec(), normalisers.row(class).to_vec());
+                run(py, |workers| {
+                    Density::new(&mean, &factor, dof, &normalisers, workers)
+                })
             });
         Ok(Joint {
             columns,
@@ -101,7 +101,8 @@ impl PyScorer {
                 .push((column, curves.collect::<Result<_, _>>()?));
         }
         terms.joint = joint.map(PyJoint::compile).transpose()?;
-        Ok(Self(Scorer::new(classes, baseline, names, terms)?))
+        let baseline = Baseline::new(classes, baseline)?;
+        Ok(Self(Scorer::new(baseline, names, terms)?))
     }
 
     fn score<'py>(
@@ -111,7 +112,7 @@ impl PyScorer {
         output: &str,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
         let output = parse_output(output)?;
-        let shape = [table.0.rows(), self.0.output_width(output)];
+        let shape = [table.0.rows(), self.0.baseline.output_width(output)];
         run_into(py, &shape, |out, workers| {
             self.0.score(&table.0, output, out, workers)
         })
@@ -132,7 +133,7 @@ impl PyScorer {
         py: Python<'py>,
         table: &PyTable,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
-        let shape = [table.0.rows(), self.0.columns(), self.0.width()];
+        let shape = [table.0.rows(), self.0.columns(), self.0.baseline.width()];
         run_into(py, &shape, |out, workers| {
             self.0.explain(&table.0, out, workers)
         })
@@ -144,7 +145,7 @@ impl PyScorer {
         output: &str,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let output = parse_output(output)?;
-        with_row(row, self.0.output_width(output), |cells, out| {
+        with_row(row, self.0.baseline.output_width(output), |cells, out| {
             self.0.score_one(cells, output, out)
         })
     }

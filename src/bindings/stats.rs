@@ -11,8 +11,10 @@ use pyo3::prelude::*;
 use super::cells::{to_cell, to_python};
 use super::columns::PyTable;
 use super::runtime::{run, run_into};
+use crate::error::ensure;
 use crate::stats::{self, Binning, Bins, Categories, Encoder, Labels};
 
+pub type PyWeights<'py> = Option<PyReadonlyArray1<'py, f64>>;
 type PyValues<'py> = Vec<Bound<'py, PyAny>>;
 
 #[pyclass(name = "Encoder", module = "bayesift._core", frozen)]
@@ -63,11 +65,7 @@ impl PyEncoder {
 
 /// The tuple (class codes, number of classes, weights or None).
 #[derive(FromPyObject)]
-pub struct PyLabels<'py>(
-    PyReadonlyArray1<'py, u32>,
-    usize,
-    Option<PyReadonlyArray1<'py, f64>>,
-);
+pub struct PyLabels<'py>(PyReadonlyArray1<'py, u32>, usize, PyWeights<'py>);
 
 impl PyLabels<'_> {
     pub fn borrow(&self, rows: usize) -> PyResult<Labels<'_>> {
@@ -75,15 +73,18 @@ impl PyLabels<'_> {
             rows,
             self.0.as_slice()?,
             self.1,
-            as_optional_slice(&self.2)?,
+            borrow_weights(&self.2, rows)?,
         )?)
     }
 }
 
-pub fn as_optional_slice<'a>(
-    array: &'a Option<PyReadonlyArray1<f64>>,
-) -> PyResult<Option<&'a [f64]>> {
-    Ok(array.as_ref().map(|array| array.as_slice()).transpose()?)
+pub fn borrow_weights<'a>(weights: &'a PyWeights, rows: usize) -> PyResult<Option<&'a [f64]>> {
+    let weights = weights.as_ref().map(|all| all.as_slice()).transpose()?;
+    ensure!(
+        weights.is_none_or(|weights| weights.len() == rows),
+        "each row needs one weight"
+    );
+    Ok(weights)
 }
 
 #[pyfunction]
@@ -91,9 +92,9 @@ pub fn find_categories<'py>(
     py: Python<'py>,
     table: &PyTable,
     limits: Vec<usize>,
-    weights: Option<PyReadonlyArray1<f64>>,
+    weights: PyWeights,
 ) -> PyResult<Vec<Option<PyValues<'py>>>> {
-    let weights = as_optional_slice(&weights)?;
+    let weights = borrow_weights(&weights, table.0.rows())?;
     let found = run(py, |workers| {
         stats::find_categories(&table.0, &limits, weights, workers)
     })?;
@@ -159,9 +160,9 @@ pub fn recode(
 pub fn code_extents(
     py: Python,
     table: &PyTable,
-    weights: Option<PyReadonlyArray1<f64>>,
+    weights: PyWeights,
 ) -> PyResult<(Vec<f64>, Vec<bool>)> {
-    let weights = as_optional_slice(&weights)?;
+    let weights = borrow_weights(&weights, table.0.rows())?;
     Ok(run(py, |workers| {
         stats::code_extents(&table.0, weights, workers)
     })?

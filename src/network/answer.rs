@@ -1,10 +1,8 @@
 //! Reading a target's posterior from a block.
 
-use std::convert::Infallible;
-
+use super::Network;
 use super::plan::Plan;
 use super::program::Block;
-use super::{Evidence, Network};
 use crate::error::{Result, ensure};
 
 pub fn check_targets(network: &Network, targets: &[usize]) -> Result<()> {
@@ -58,11 +56,10 @@ impl Answer {
     pub fn write(
         &self,
         block: &mut Block,
-        evidence: &Evidence,
         lanes: &[usize],
         (first, width): (usize, usize),
         out: &mut [f64],
-    ) {
+    ) -> Result<()> {
         let (root, arithmetic) = (block.plan().roots[0], block.arithmetic);
         let (view, step) = (block.cells(root), self.width() / self.cells);
         for &lane in lanes {
@@ -73,9 +70,10 @@ impl Answer {
             arithmetic.normalise(view.of(lane), out.iter_mut().step_by(step));
         }
         let Some((group, place)) = self.member else {
-            return;
+            return Ok(());
         };
-        let Ok(()) = block.for_alike(group, lanes.iter().copied(), |block, alike| {
+        let (network, evidence) = (block.program.network, block.program.evidence);
+        block.for_alike(group, lanes.iter().copied(), |block, alike| {
             for cell in 0..self.cells {
                 let start = |row: usize| (row - first) * width + 3 * cell;
                 if alike.rows.iter().all(|&row| out[start(row)] == 0.0) {
@@ -89,10 +87,16 @@ impl Answer {
                         let observed = || evidence.number(self.target, row);
                         part[1] = means.map_or_else(observed, |means| means[at]);
                         part[2] = variance;
+                        // The mixture's variance takes in squared gaps between such means.
+                        ensure!(
+                            (8.0 * part[1] * part[1] + 2.0 * variance).is_finite(),
+                            "the posterior of node {} is too large to work with; use larger units",
+                            network.nodes[self.target].name
+                        );
                     }
                 }
             }
-            Ok::<(), Infallible>(())
-        });
+            Ok(())
+        })
     }
 }

@@ -128,7 +128,7 @@ impl<'a> Batch<'a> {
                 let answer = Answer::new(&program.plan, target);
                 let span = |row: usize| (row - job.start) * width..(row + 1 - job.start) * width;
                 let impossible = program.run(&rows, &Workers::new(1), |block, lanes| {
-                    answer.write(block, self.evidence, lanes, (job.start, width), out);
+                    answer.write(block, lanes, (job.start, width), out)
                 })?;
                 impossible
                     .iter()
@@ -168,6 +168,7 @@ impl<'a> Batch<'a> {
                         for &lane in lanes {
                             out[block.rows[lane] - job.start] = logs[lane];
                         }
+                        Ok(())
                     })?;
                 }
                 Ok(())

@@ -33,7 +33,7 @@ impl Observed<'_> {
     }
 
     /// Whether a cell is missing. An error is the row of a number beyond [`LARGEST_NUMBER`].
-    pub(super) fn survey(self) -> Result<bool, usize> {
+    fn survey(self) -> Result<bool, usize> {
         let numbers = match self {
             Self::States(states) => return Ok(states.iter().max() == Some(&UNOBSERVED)),
             Self::Numbers(numbers) => numbers,

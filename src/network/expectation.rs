@@ -149,6 +149,7 @@ impl Step<'_> {
                         _ => {}
                     }
                 }
+                Ok(())
             };
             let impossible = program.run(&rows, &Workers::new(1), read)?;
             ensure!(

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::parallel::Workers;
 use crate::random::Random;
 
@@ -45,9 +45,7 @@ pub fn elimination_order<'a>(
 
     let (mut best, mut least, mut spent) = (None, HOPELESS, 0.0);
     for search in 0..MOST_SEARCHES {
-        if workers.is_interrupted() {
-            return Err(Error::Interrupted);
-        }
+        workers.heed_interrupt()?;
         let rule = [Rule::WeightedFill, Rule::Size, Rule::Fill][search as usize % 3];
         let spread = if search < 3 {
             0.0

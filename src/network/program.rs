@@ -23,8 +23,8 @@ const MOST_ROWS: usize = 128;
 const LONE_ROW_BYTES: f64 = (1 << 24) as f64;
 
 pub struct Program<'a> {
-    network: &'a Network,
-    evidence: &'a Evidence<'a>,
+    pub network: &'a Network,
+    pub evidence: &'a Evidence<'a>,
     pub plan: Plan,
     /// The factors that can be read besides the roots.
     pub outputs: Vec<usize>,
@@ -114,8 +114,8 @@ impl<'a> Program<'a> {
                 contraction.prepare(&self.plan, step, [left, right], 1);
             }
             block.compute(step, &contraction, workers)?;
-            if count % 256 == 255 && workers.is_interrupted() {
-                return Err(Error::Interrupted);
+            if count % 256 == 255 {
+                workers.heed_interrupt()?;
             }
         }
         self.constants[arithmetic as usize].get_or_init(|| Constants {
@@ -132,7 +132,7 @@ impl<'a> Program<'a> {
         arithmetic: Arithmetic,
         rows: &[usize],
         workers: &Workers,
-        read: &mut impl FnMut(&mut Block, &[usize]),
+        read: &mut impl FnMut(&mut Block, &[usize]) -> Result<()>,
     ) -> Result<Vec<usize>> {
         let (mut doubtful, mut trusted) = (Vec::new(), Vec::new());
         if rows.is_empty() {
@@ -166,7 +166,7 @@ impl<'a> Program<'a> {
                     false => doubtful.push(row),
                 }
             }
-            read(&mut block, &trusted);
+            read(&mut block, &trusted)?;
         }
         Ok(doubtful)
     }
@@ -176,7 +176,7 @@ impl<'a> Program<'a> {
         &self,
         rows: &[usize],
         workers: &Workers,
-        mut read: impl FnMut(&mut Block, &[usize]),
+        mut read: impl FnMut(&mut Block, &[usize]) -> Result<()>,
     ) -> Result<Vec<usize>> {
         let doubtful = self.run_in(Arithmetic::Plain, rows, workers, &mut read)?;
         self.run_in(Arithmetic::Logarithms, &doubtful, workers, &mut read)

@@ -40,7 +40,7 @@ impl Query<'_> {
         }
         let mut out = vec![0.0; answer.width()];
         let read = |block: &mut Block, lanes: &[usize]| {
-            answer.write(block, self.evidence, lanes, (0, answer.width()), &mut out);
+            answer.write(block, lanes, (0, answer.width()), &mut out)
         };
         check_possible(program.run(&[0], self.workers, read)?)?;
         Ok(out)
@@ -75,6 +75,7 @@ impl Query<'_> {
                 let shares = marginals[variable.node].iter_mut();
                 (block.arithmetic).normalise(block.cells(posterior).of(0), shares);
             }
+            Ok(())
         };
         check_possible(program.run(&[0], self.workers, read)?)?;
         Ok(marginals)
@@ -86,7 +87,10 @@ impl Query<'_> {
         let all: Vec<usize> = (0..plan.factors.len()).collect();
         let program = self.program(plan, &all)?;
         let mut states = Vec::new();
-        let mut read = |block: &mut Block, _: &[usize]| states = trace_back(block);
+        let mut read = |block: &mut Block, _: &[usize]| {
+            states = trace_back(block);
+            Ok(())
+        };
         check_possible(program.run_in(Arithmetic::Maxima, &[0], self.workers, &mut read)?)?;
         Ok(program
             .plan
@@ -102,9 +106,10 @@ impl Query<'_> {
         let program = self.program(self.plan(&self.evidence.roles(), Goal::Probability)?, &[])?;
         let mut log = f64::NEG_INFINITY;
         program.run(&[0], self.workers, |block, lanes| {
-            lanes
-                .iter()
-                .for_each(|&lane| log = block.log_probabilities()[lane])
+            if let &[lane] = lanes {
+                log = block.log_probabilities()[lane];
+            }
+            Ok(())
         })?;
         Ok(log)
     }

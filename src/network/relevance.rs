@@ -2,6 +2,7 @@
 
 use super::Network;
 use super::evidence::Role;
+use super::pieces::Pieces;
 
 pub enum Goal {
     /// The joint posterior of these discrete nodes, or the posterior of one continuous node.
@@ -55,28 +56,6 @@ fn ancestry(network: &Network, roles: &[Role], nodes: impl Iterator<Item = usize
         }
     }
     is_marked
-}
-
-/// Disjoint sets of nodes, each known by its leader.
-pub struct Pieces(Vec<usize>);
-
-impl Pieces {
-    pub fn new(nodes: usize) -> Self {
-        Self((0..nodes).collect())
-    }
-
-    pub fn leader(&mut self, mut node: usize) -> usize {
-        while self.0[node] != node {
-            self.0[node] = self.0[self.0[node]];
-            node = self.0[node];
-        }
-        node
-    }
-
-    pub fn join(&mut self, node: usize, other: usize) {
-        let (ours, theirs) = (self.leader(node), self.leader(other));
-        self.0[ours] = theirs;
-    }
 }
 
 #[cfg(test)]

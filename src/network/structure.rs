@@ -5,6 +5,7 @@
 //! alternates between growing each node's `candidates` and annealing an `ordering` of the nodes.
 
 mod candidates;
+mod graph;
 mod ordering;
 mod regression;
 mod scores;

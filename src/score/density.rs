@@ -4,14 +4,16 @@ use pulp::{Simd, WithSimd};
 
 use crate::columns::TILE;
 use crate::error::{Result, ensure};
-use crate::product::{self, HEIGHT, MAX_WIDTH};
+use crate::parallel::Workers;
+use crate::product::{self, HEIGHT, MAX_WIDTH, add_multiple};
 use crate::simd::{dispatch, ln_1p_nonnegative, vectorised};
 
 pub struct Density {
     mean: Vec<f64>,
-    /// The inverse of the Cholesky factor, a column after another, each padded to `stride`.
+    /// The inverse of the Cholesky factor, a column after another.
     whitening: Vec<f64>,
-    stride: usize,
+    /// Its lower triangle once more: for each [`HEIGHT`] rows, their part of column after column.
+    bands: Vec<Vec<f64>>,
     /// Half the logarithm of the determinant.
     log_volume: f64,
     /// Infinite for a Gaussian.
@@ -22,21 +24,39 @@ pub struct Density {
 
 impl Density {
     /// `factor` is the lower Cholesky factor, row after row.
-    pub fn new(mean: &[f64], factor: &[f64], dof: f64, normalisers: &[f64]) -> Result<Self> {
+    pub fn new(
+        mean: &[f64],
+        factor: &[f64],
+        dof: f64,
+        normalisers: &[f64],
+        workers: &Workers,
+    ) -> Result<Self> {
         let size = mean.len();
         ensure!(
             factor.len() == size * size && normalisers.len() == size + 1 && dof > 0.0,
             "a density's parts differ in their dimensions"
         );
-        let stride = size.next_multiple_of(HEIGHT);
-        let mut whitening = vec![0.0; size * stride];
-        for column in 0..size {
-            let solution = &mut whitening[column * stride..][..size];
-            for row in column..size {
-                let known = dot(&factor[row * size..][column..row], &solution[column..row]);
-                solution[row] = (f64::from(row == column) - known) / factor[row * size + row];
-            }
-        }
+        let mut whitening = vec![0.0; size * size];
+        let columns = whitening.chunks_mut(size.max(1)).enumerate();
+        workers
+            .for_cells(size * size / 8)
+            .for_each(columns, |(column, solution)| {
+                for row in column..size {
+                    let known = dot(&factor[row * size..][column..row], &solution[column..row]);
+                    solution[row] = (f64::from(row == column) - known) / factor[row * size + row];
+                }
+                Ok(())
+            })?;
+        let band = |top: usize| {
+            let columns = whitening.chunks(size).take(top + HEIGHT);
+            let part = |column: &[f64]| {
+                std::array::from_fn::<_, HEIGHT, _>(|row| {
+                    column.get(top + row).map_or(0.0, |&entry| entry)
+                })
+            };
+            columns.flat_map(part).collect()
+        };
+        let bands = (0..size).step_by(HEIGHT).map(band).collect();
         let log_volume: f64 = factor
             .iter()
             .step_by(size + 1)
@@ -52,7 +72,7 @@ impl Density {
         Ok(Self {
             mean: mean.to_vec(),
             whitening,
-            stride,
+            bands,
             log_volume,
             dof,
             normalisers: normalisers.to_vec(),
@@ -97,7 +117,7 @@ impl Density {
         let mut free: Vec<Vec<f64>> = Vec::new();
         let mut log_volume = self.log_volume;
         for (column, (value, mean)) in row.iter().zip(&self.mean).enumerate() {
-            let direction = &self.whitening[column * self.stride..][..size];
+            let direction = &self.whitening[column * size..][..size];
             if !value.is_nan() {
                 add_multiple(&mut whitened[column..], value - mean, &direction[column..]);
                 continue;
@@ -135,17 +155,14 @@ fn remove_components(vector: &mut [f64], directions: &[Vec<f64>]) {
     }
 }
 
-fn add_multiple(sums: &mut [f64], factor: f64, vector: &[f64]) {
-    sums.iter_mut()
-        .zip(vector)
-        .for_each(|(sum, entry)| *sum += factor * entry);
-}
-
+/// Several running sums, so that each addition need not wait for the last.
 fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter()
-        .zip(right)
-        .map(|(left, right)| left * right)
-        .sum()
+    let (left, right, mut sums) = (left.as_chunks::<8>(), right.as_chunks::<8>(), [0.0; 8]);
+    for (left, right) in left.0.iter().zip(right.0) {
+        (0..8).for_each(|lane| sums[lane] += left[lane] * right[lane]);
+    }
+    let rest = left.1.iter().zip(right.1).map(|(left, right)| left * right);
+    sums.into_iter().chain(rest).sum()
 }
 
 /// Squared Mahalanobis distances, with rows as the SIMD axis.
@@ -162,12 +179,7 @@ impl WithSimd for Distances<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Density {
-            mean,
-            whitening,
-            stride,
-            ..
-        } = self.density;
+        let Density { mean, bands, .. } = self.density;
         let width = 2 * S::F64_LANES;
         for (index, distances) in self.distances.chunks_exact_mut(width).enumerate() {
             let centred = S::as_mut_simd_f64s(self.panel).0.as_chunks_mut::<2>().0;
@@ -180,13 +192,11 @@ impl WithSimd for Distances<'_> {
                 ];
             }
             let mut squares = [simd.splat_f64s(0.0); 2];
-            for top in (0..mean.len()).step_by(HEIGHT) {
-                // The matrix is triangular, so later columns add nothing to these rows.
-                let depth = mean.len().min(top + HEIGHT);
+            for band in bands {
                 let block = product::block(
                     simd,
-                    depth,
-                    (&whitening[top..], *stride),
+                    band.len() / HEIGHT,
+                    (band, HEIGHT),
                     (self.panel, width),
                 );
                 for whitened in block {
@@ -207,8 +217,14 @@ mod tests {
     #[test]
     fn a_missing_cell_leaves_the_marginal() {
         // The covariance is [[4, 2], [2, 10]].
-        let density =
-            Density::new(&[1.0, 2.0], &[2.0, 0.0, 1.0, 3.0], f64::INFINITY, &[0.0; 3]).unwrap();
+        let density = Density::new(
+            &[1.0, 2.0],
+            &[2.0, 0.0, 1.0, 3.0],
+            f64::INFINITY,
+            &[0.0; 3],
+            &Workers::new(1),
+        )
+        .unwrap();
         let marginal =
             |distance: f64, variance: f64| -0.5 * (distance * distance / variance + variance.ln());
         assert!((density.at(&[4.0, f64::NAN]) - marginal(3.0, 4.0)).abs() < 1e-14);

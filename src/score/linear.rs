@@ -2,18 +2,17 @@
 
 use std::ops::Range;
 
-use super::normalise::{Output, finish, leader};
-use super::scorer::check_baseline;
+use super::baseline::{Baseline, LARGEST_TERM};
+use super::normalise::{Output, write_leaders};
+use super::terms::{GROUP, padded_width};
 use crate::columns::{BLOCK_CELLS, Cell, Entries, EntryReader, Matrix, Reading, TILE, split};
 use crate::error::{Error, Result, ensure};
 use crate::parallel::Workers;
 use crate::simd::vectorised;
 
-/// As in [`super::Scorer`], two classes may share one sum, their log-odds.
 pub struct LinearScorer {
-    classes: usize,
+    pub baseline: Baseline,
     reading: Reading,
-    baseline: Vec<f64>,
     /// A row of `stride` for each column: its weight in each sum, then padding.
     weights: Vec<f64>,
     /// The term of a missing cell, by column and sum; empty if all are 0.
@@ -21,19 +20,15 @@ pub struct LinearScorer {
     stride: usize,
 }
 
-/// Sums that are added in one instruction.
-const GROUP: usize = 4;
-
 impl LinearScorer {
     /// `weights` and `missing` are by column, then sum.
     pub fn new(
-        classes: usize,
+        baseline: Baseline,
         reading: Reading,
-        baseline: Vec<f64>,
         weights: Vec<f64>,
         missing: Vec<f64>,
     ) -> Result<Self> {
-        let width = check_baseline(&baseline, classes)?;
+        let width = baseline.width();
         ensure!(
             weights.len().is_multiple_of(width)
                 && (missing.is_empty() || missing.len() == weights.len()),
@@ -43,14 +38,10 @@ impl LinearScorer {
             weights
                 .iter()
                 .chain(&missing)
-                .all(|weight| weight.abs() < 1e100),
+                .all(|weight| weight.abs() < LARGEST_TERM),
             "a weight is not finite"
         );
-        let stride = if width == 1 {
-            1
-        } else {
-            width.next_multiple_of(GROUP)
-        };
+        let stride = padded_width(width);
         let weights = if stride == width {
             weights
         } else {
@@ -64,25 +55,12 @@ impl LinearScorer {
             padded
         };
         Ok(Self {
-            classes,
-            reading,
             baseline,
+            reading,
             weights,
             missing,
             stride,
         })
-    }
-
-    pub fn width(&self) -> usize {
-        self.baseline.len()
-    }
-
-    pub fn output_width(&self, output: Output) -> usize {
-        if output == Output::Sums {
-            self.width()
-        } else {
-            self.classes
-        }
     }
 
     pub fn score(
@@ -92,23 +70,21 @@ impl LinearScorer {
         out: &mut [f64],
         workers: &Workers,
     ) -> Result<()> {
-        let width = self.output_width(output);
+        let width = self.baseline.output_width(output);
         self.for_each_tile(matrix, out, width, workers, |sums, out| {
-            finish(&mut sums[self.classes - width..], output, out);
+            self.baseline.finish(sums, output, out);
         })
     }
 
     pub fn classify(&self, matrix: &Matrix, out: &mut [u32], workers: &Workers) -> Result<()> {
         self.for_each_tile(matrix, out, 1, workers, |sums, out| {
-            out.iter_mut()
-                .enumerate()
-                .for_each(|(row, class)| *class = leader(sums, row));
+            write_leaders(sums, out)
         })
     }
 
     /// Every stored entry's terms, in order.
     pub fn explain(&self, matrix: &Matrix, workers: &Workers) -> Result<Vec<f64>> {
-        let (width, mut all) = (self.width(), Vec::new());
+        let (width, mut all) = (self.baseline.width(), Vec::new());
         let explain_block = |block: Range<usize>| {
             let (mut reader, mut terms) = (EntryReader::new(matrix, self.reading), Vec::new());
             for rows in split(block, TILE) {
@@ -138,44 +114,30 @@ impl LinearScorer {
     }
 
     pub fn score_one(&self, cells: &[Cell], output: Output, out: &mut [f64]) -> Result<()> {
-        let (found, expected) = (cells.len(), self.weights.len() / self.stride);
-        ensure!(
-            found == expected,
-            "the row has {found} values, but the model takes {expected}"
-        );
-        let mut sums = vec![[0.0]; self.classes];
-        let kept = sums[self.classes - self.width()..].as_flattened_mut();
-        for (column, cell) in cells.iter().enumerate() {
-            let number = cell
-                .number()
-                .ok_or_else(|| Error::not_a_number(&column.to_string(), 0, cell))?;
-            let (value, terms) = match self.reading.read(number, || (column.to_string(), 0))? {
-                Some(value) => (value, self.weights_of(column)),
-                None => (1.0, self.missing_terms(column)),
-            };
-            kept.iter_mut()
-                .zip(terms)
-                .for_each(|(sum, term)| *sum += value * term);
-        }
-        kept.iter_mut()
-            .zip(&self.baseline)
-            .for_each(|(sum, baseline)| *sum += baseline);
-        finish(
-            &mut sums[self.classes - self.output_width(output)..],
-            output,
-            out,
-        );
-        Ok(())
+        let lengths = (cells.len(), self.weights.len() / self.stride);
+        self.baseline.score_one(lengths, output, out, |sums| {
+            for (column, cell) in cells.iter().enumerate() {
+                let number = cell
+                    .number()
+                    .ok_or_else(|| Error::not_a_number(&column.to_string(), 0, cell))?;
+                let (value, terms) = match self.reading.read(number, || (column.to_string(), 0))? {
+                    Some(value) => (value, self.weights_of(column)),
+                    None => (1.0, self.missing_terms(column)),
+                };
+                (sums.iter_mut().zip(terms)).for_each(|(sum, term)| *sum += value * term);
+            }
+            Ok(())
+        })
     }
 
     fn weights_of(&self, column: usize) -> &[f64] {
-        &self.weights[column * self.stride..][..self.width()]
+        &self.weights[column * self.stride..][..self.baseline.width()]
     }
 
     fn missing_terms(&self, column: usize) -> &[f64] {
-        self.missing
-            .get(column * self.width()..(column + 1) * self.width())
-            .unwrap_or(&[])
+        let width = self.baseline.width();
+        let terms = self.missing.get(column * width..(column + 1) * width);
+        terms.unwrap_or(&[])
     }
 
     fn block_rows(&self, matrix: &Matrix) -> Result<usize> {
@@ -198,12 +160,12 @@ impl LinearScorer {
         let jobs = split(0..matrix.lines(), block_rows).zip(out.chunks_mut(block_rows * row_size));
         workers.for_each(jobs, |(block, out)| {
             let mut reader = EntryReader::new(matrix, self.reading);
-            let mut sums = vec![[0.0; TILE]; self.classes];
+            let mut sums = vec![[0.0; TILE]; self.baseline.classes];
             for (rows, out) in split(block, TILE).zip(out.chunks_mut(TILE * row_size)) {
                 sums[0].fill(0.0);
                 self.sum(
                     &reader.read(rows, |_| true)?,
-                    &mut sums[self.classes - self.width()..],
+                    self.baseline.summed(&mut sums),
                 );
                 work(&mut sums, out);
             }
@@ -214,7 +176,7 @@ impl LinearScorer {
     fn sum(&self, entries: &Entries, sums: &mut [[f64; TILE]]) {
         if let [sums] = sums {
             for (sum, (columns, values)) in sums.iter_mut().zip(entries.lines()) {
-                *sum = self.baseline[0] + dot(&self.weights, columns, values);
+                *sum = self.baseline.terms[0] + dot(&self.weights, columns, values);
             }
         } else {
             // Three groups to a pass keep the adders busy, and read each row's entries less often.
@@ -251,8 +213,10 @@ impl LinearScorer {
                             totals[class] += value * weights[class];
                         }
                     }
-                    for ((sums, total), baseline) in
-                        sums.iter_mut().zip(totals).zip(&self.baseline[first..])
+                    for ((sums, total), baseline) in sums
+                        .iter_mut()
+                        .zip(totals)
+                        .zip(&self.baseline.terms[first..])
                     {
                         sums[row] = baseline + total;
                     }

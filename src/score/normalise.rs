@@ -125,16 +125,15 @@ fn interleave<const N: usize>(sums: &[[f64; N]], out: &mut [f64]) {
     }
 }
 
-/// The first class with the largest sum in `row`.
-pub fn leader<const N: usize>(sums: &[[f64; N]], row: usize) -> u32 {
-    let better = |best: usize, class: usize| {
-        if sums[class][row] > sums[best][row] {
-            class
-        } else {
-            best
-        }
-    };
-    (1..sums.len()).fold(0, better) as u32
+/// Writes each row's first class with the largest sum.
+pub fn write_leaders<const N: usize>(sums: &[[f64; N]], leaders: &mut [u32]) {
+    for (row, leader) in leaders.iter_mut().enumerate() {
+        let better = |best: usize, class: usize| match sums[class][row] > sums[best][row] {
+            true => class,
+            false => best,
+        };
+        *leader = (1..sums.len()).fold(0, better) as u32;
+    }
 }
 
 #[cfg(test)]

@@ -3,21 +3,13 @@
 use std::ops::Range;
 
 use super::Scorer;
-use super::normalise::{Output, finish, leader};
+use super::normalise::{Output, write_leaders};
 use super::tile::Tile;
 use crate::columns::{Cell, TILE, Table, split};
 use crate::error::{Result, ensure};
 use crate::parallel::Workers;
 
 impl Scorer {
-    /// The number of values that `output` has in a row.
-    pub fn output_width(&self, output: Output) -> usize {
-        match output {
-            Output::Sums => self.width(),
-            _ => self.classes,
-        }
-    }
-
     pub fn score(
         &self,
         table: &Table,
@@ -25,10 +17,9 @@ impl Scorer {
         out: &mut [f64],
         workers: &Workers,
     ) -> Result<()> {
-        let width = self.output_width(output);
+        let width = self.baseline.output_width(output);
         self.for_each_tile(table, out, width, workers, |tile, rows, out| {
-            let sums = tile.sum(rows)?;
-            finish(&mut sums[self.classes - width..], output, out);
+            self.baseline.finish(tile.sum(rows)?, output, out);
             Ok(())
         })
     }
@@ -36,10 +27,7 @@ impl Scorer {
     /// Writes each row's most probable class.
     pub fn classify(&self, table: &Table, out: &mut [u32], workers: &Workers) -> Result<()> {
         self.for_each_tile(table, out, 1, workers, |tile, rows, out| {
-            let sums = tile.sum(rows)?;
-            for (row, class) in out.iter_mut().enumerate() {
-                *class = leader(sums, row);
-            }
+            write_leaders(tile.sum(rows)?, out);
             Ok(())
         })
     }
@@ -52,7 +40,7 @@ impl Scorer {
             .as_ref()
             .is_some_and(|joint| !joint.is_fallback);
         ensure!(!is_joint, "a joint density has no terms of single columns");
-        let row_size = self.columns() * self.width();
+        let row_size = self.columns() * self.baseline.width();
         self.for_each_tile(table, out, row_size, workers, |tile, rows, out| {
             tile.explain(rows, out)
         })
@@ -60,23 +48,8 @@ impl Scorer {
 
     /// Scores a lone row, without threads or tiles.
     pub fn score_one(&self, cells: &[Cell], output: Output, out: &mut [f64]) -> Result<()> {
-        let (found, expected) = (cells.len(), self.columns());
-        ensure!(
-            found == expected,
-            "the row has {found} values, but the model takes {expected}"
-        );
-        let mut sums = vec![[0.0]; self.classes];
-        let kept = sums[self.classes - self.width()..].as_flattened_mut();
-        self.sum_row(cells, 0, kept)?;
-        kept.iter_mut()
-            .zip(&self.baseline)
-            .for_each(|(sum, baseline)| *sum += baseline);
-        finish(
-            &mut sums[self.classes - self.output_width(output)..],
-            output,
-            out,
-        );
-        Ok(())
+        let lengths = (cells.len(), self.columns());
+        (self.baseline).score_one(lengths, output, out, |sums| self.sum_row(cells, 0, sums))
     }
 
     /// Calls `work` with each tile's rows and its part of `out`, which has `row_size` to a row.

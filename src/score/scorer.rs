@@ -1,15 +1,12 @@
 //! What a scorer sums: a baseline, terms of one or several columns, and perhaps a joint density.
 
 use super::parabolas::Parabolas;
-use super::{Curve, Density, Interaction, Lookup};
+use super::{Baseline, Curve, Density, Interaction, Lookup};
 use crate::columns::Cell;
 use crate::error::{Error, Result, ensure};
 
-/// Keeps a sum for each class. Two classes may instead share one sum, the log-odds of the second,
-/// which halves the work.
 pub struct Scorer {
-    pub(super) classes: usize,
-    pub(super) baseline: Vec<f64>,
+    pub baseline: Baseline,
     /// How messages about a lone row refer to the columns.
     pub(super) names: Vec<String>,
     pub(super) terms: Terms,
@@ -35,28 +32,9 @@ pub struct Joint {
     pub is_fallback: bool,
 }
 
-/// The number of sums that the baseline has.
-pub fn check_baseline(baseline: &[f64], classes: usize) -> Result<usize> {
-    let width = baseline.len();
-    ensure!(
-        width > 0 && (width == classes || (width, classes) == (1, 2)),
-        "the baseline has {width} terms for {classes} classes"
-    );
-    ensure!(
-        !baseline.iter().any(|term| term.is_nan()),
-        "the baseline is NaN"
-    );
-    Ok(width)
-}
-
 impl Scorer {
-    pub fn new(
-        classes: usize,
-        baseline: Vec<f64>,
-        names: Vec<String>,
-        terms: Terms,
-    ) -> Result<Self> {
-        let (width, columns) = (check_baseline(&baseline, classes)?, names.len());
+    pub fn new(baseline: Baseline, names: Vec<String>, terms: Terms) -> Result<Self> {
+        let (classes, width, columns) = (baseline.classes, baseline.width(), names.len());
         let lookups = terms
             .lookups
             .iter()
@@ -94,22 +72,11 @@ impl Scorer {
             );
         }
         Ok(Self {
-            classes,
             baseline,
             names,
             parabolas: Parabolas::new(&terms.curves, columns),
             terms,
         })
-    }
-
-    /// The number of sums in a row.
-    pub fn width(&self) -> usize {
-        self.baseline.len()
-    }
-
-    /// The first class with a sum of its own, which is the second if they are log-odds.
-    pub(super) fn first_summed(&self) -> usize {
-        self.classes - self.width()
     }
 
     pub fn columns(&self) -> usize {
@@ -174,7 +141,7 @@ impl Scorer {
             return Ok(());
         }
         // A distance overflowed. A lone density is then 0, but classes cannot be compared.
-        if self.classes == 1 {
+        if self.baseline.classes == 1 {
             sums.fill(f64::NEG_INFINITY);
             return Ok(());
         }

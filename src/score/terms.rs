@@ -1,5 +1,6 @@
 //! A table of log terms, laid out for adding to many rows' sums.
 
+use super::baseline::LARGEST_TERM;
 use crate::columns::TILE;
 use crate::error::{Result, ensure};
 use crate::simd::vectorised;
@@ -9,6 +10,14 @@ pub const GROUP: usize = 4;
 
 /// Tables whose terms are added in one pass over the sums.
 pub const BATCH: usize = 4;
+
+/// The room for a row's sums: a lone one, or else whole groups.
+pub fn padded_width(width: usize) -> usize {
+    match width {
+        1 => 1,
+        _ => width.next_multiple_of(GROUP),
+    }
+}
 
 pub struct TermTable {
     /// A lone sum's terms by cell; otherwise by group of classes, then cell, then class.
@@ -26,16 +35,11 @@ impl TermTable {
             rows.len()
         );
         ensure!(
-            rows.iter().all(|term| term.abs() < 1e100),
+            rows.iter().all(|term| term.abs() < LARGEST_TERM),
             "a table has a term that is not a finite log-probability"
         );
-        let size = if width == 1 {
-            1
-        } else {
-            width.next_multiple_of(GROUP)
-        };
         let mut table = Self {
-            terms: vec![0.0; cells * size],
+            terms: vec![0.0; cells * padded_width(width)],
             cells,
             width,
         };

@@ -28,9 +28,9 @@ pub struct Tile<'a> {
 
 impl<'a> Tile<'a> {
     pub fn new(scorer: &'a Scorer, table: &'a Table) -> Self {
-        let is_grouped = scorer.width() > 1 && !scorer.terms.lookups.is_empty();
+        let is_grouped = scorer.baseline.width() > 1 && !scorer.terms.lookups.is_empty();
         let groups = if is_grouped {
-            scorer.width().div_ceil(GROUP)
+            scorer.baseline.width().div_ceil(GROUP)
         } else {
             0
         };
@@ -39,7 +39,7 @@ impl<'a> Tile<'a> {
             tiles: Tiles::new(table),
             cells: [[0; TILE]; BATCH],
             places: vec![[0; TILE]; scorer.placed_columns()],
-            sums: vec![[0.0; TILE]; scorer.classes],
+            sums: vec![[0.0; TILE]; scorer.baseline.classes],
             grouped_sums: vec![[[0.0; GROUP]; TILE]; groups],
             joint_columns: Vec::new(),
             panel: Vec::new(),
@@ -56,10 +56,8 @@ impl<'a> Tile<'a> {
         self.add_curves()?;
         self.add_joint(rows.len())?;
         self.redo_unfinished(rows)?;
-        for (sums, baseline) in self.sums[scorer.first_summed()..]
-            .iter_mut()
-            .zip(&scorer.baseline)
-        {
+        let summed = scorer.baseline.summed(&mut self.sums);
+        for (sums, baseline) in summed.iter_mut().zip(&scorer.baseline.terms) {
             sums.iter_mut().for_each(|sum| *sum += baseline);
         }
         Ok(&mut self.sums)
@@ -67,7 +65,7 @@ impl<'a> Tile<'a> {
 
     /// Writes the terms by row, then column, then sum. Columns share an interaction equally.
     pub fn explain(&mut self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
-        let (terms, width) = (&self.scorer.terms, self.scorer.width());
+        let (terms, width) = (&self.scorer.terms, self.scorer.baseline.width());
         let row_size = self.scorer.columns() * width;
         if !terms.curves.is_empty() {
             // Summing finds the cells that no curve can take.
@@ -130,7 +128,7 @@ impl<'a> Tile<'a> {
         for (group, sums) in self.grouped_sums.iter_mut().enumerate() {
             add_terms(tables.clone(), &self.cells, group, &mut sums[..count]);
         }
-        if let [sums] = &mut self.sums[self.scorer.first_summed()..] {
+        if let [sums] = self.scorer.baseline.summed(&mut self.sums) {
             add_terms::<1>(tables, &self.cells, 0, sums[..count].as_chunks_mut().0);
         }
     }
@@ -150,7 +148,7 @@ impl<'a> Tile<'a> {
             }
             self.add_tables(interactions.iter().map(|one| &one.table), count);
         }
-        let kept = &mut self.sums[self.scorer.first_summed()..];
+        let kept = self.scorer.baseline.summed(&mut self.sums);
         for (classes, grouped) in kept.chunks_mut(GROUP).zip(&self.grouped_sums) {
             for (class, sums) in (0..GROUP).zip(classes) {
                 sums.iter_mut()
@@ -163,7 +161,7 @@ impl<'a> Tile<'a> {
 
     fn add_curves(&mut self) -> Result<()> {
         let scorer = self.scorer;
-        let kept = &mut self.sums[scorer.first_summed()..];
+        let kept = scorer.baseline.summed(&mut self.sums);
         if let Some(parabolas) = &scorer.parabolas
             && self.tiles.is_flat()
         {
@@ -203,7 +201,7 @@ impl<'a> Tile<'a> {
     /// cell to report. Such rows take the slow path one by one.
     fn redo_unfinished(&mut self, rows: Range<usize>) -> Result<()> {
         let (scorer, count) = (self.scorer, rows.len());
-        let kept = &mut self.sums[scorer.first_summed()..];
+        let kept = scorer.baseline.summed(&mut self.sums);
         let are_finite = |sums: &[f64; TILE]| {
             vectorised(
                 #[inline(always)]

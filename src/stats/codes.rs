@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{FIRST_VALUE, MISSING, UNSEEN};
 use crate::columns::{TILE, Table, Tiles, split};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::parallel::Workers;
 use crate::simd::{ROUNDER, vectorised};
 
@@ -44,10 +44,6 @@ pub fn code_extents(
     weights: Option<&[f64]>,
     workers: &Workers,
 ) -> Result<Vec<(f64, bool)>> {
-    ensure!(
-        weights.is_none_or(|weights| weights.len() == table.rows()),
-        "every row needs one weight"
-    );
     let mut all = vec![(-1.0, false); table.columns().len()];
     let empty = all.clone();
     let scan = |block: Range<usize>| {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Categories, UNSEEN};
 use crate::columns::{TILE, Table, Tiles, split};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::parallel::Workers;
 
 /// Each column's values in order of appearance, or `None` if there are more than its limit.
@@ -17,10 +17,6 @@ pub fn find_categories(
     workers: &Workers,
 ) -> Result<Vec<Option<Categories>>> {
     table.check_width(limits.len())?;
-    ensure!(
-        weights.is_none_or(|weights| weights.len() == table.rows()),
-        "every row needs one weight"
-    );
     let search = Search {
         table,
         limits,

@@ -77,15 +77,13 @@ pub fn moments(
         && centres.is_none()
         && classes <= MOST_CLASSES_BY_COLUMN
         && !table.is_row_major();
-    let scan = if is_by_column {
-        Pass::scan_columns
-    } else {
-        Pass::scan_rows
-    };
     let mut total = pass.empty();
-    workers.fold(
+    workers.fold_long(
         split(0..table.rows(), block_rows),
-        |block| scan(&pass, block),
+        |block, worker| match is_by_column {
+            true => pass.scan_columns(block, worker),
+            false => pass.scan_rows(block, worker),
+        },
         |block| total.merge(block),
     )?;
     Ok(total)
@@ -109,10 +107,11 @@ impl Pass<'_> {
         }
     }
 
-    fn scan_columns(&self, block: Range<usize>) -> Result<Moments> {
+    fn scan_columns(&self, block: Range<usize>, worker: &Workers) -> Result<Moments> {
         let (mut found, mut tiles) = (self.empty(), Tiles::new(self.table));
         let mut classes = vec![Members::NONE; self.classes];
         for rows in split(block, TILE) {
+            worker.heed_interrupt()?;
             tiles.seek(rows.clone());
             let (codes, weights) = self.labels_of(rows.clone());
             let mut tile = self.empty();
@@ -138,11 +137,12 @@ impl Pass<'_> {
         Ok(found)
     }
 
-    fn scan_rows(&self, block: Range<usize>) -> Result<Moments> {
+    fn scan_rows(&self, block: Range<usize>, worker: &Workers) -> Result<Moments> {
         let mut found = self.empty();
         let (mut tiles, mut batch) = (Tiles::new(self.table), Batch::default());
         let (mut copy, mut extended, mut ends) = (Vec::new(), Vec::new(), Vec::new());
         for rows in split(block, TILE) {
+            worker.heed_interrupt()?;
             tiles.seek(rows.clone());
             let mut matrix = tiles.matrix(&mut copy)?;
             if let Some(centres) = self.centres {

@@ -6,8 +6,7 @@ use super::sample::{ByRival, Evidence, Sample, Views, normalise};
 use crate::columns::{TILE, split};
 use crate::error::{Result, ensure};
 use crate::parallel::Workers;
-use crate::product::OuterProducts;
-use crate::simd::vectorised;
+use crate::product::{OuterProducts, add_multiple};
 
 /// The most weights in one Newton step. More take turns, so that time stays linear in them.
 const BLOCK: usize = 512;
@@ -230,15 +229,4 @@ impl Derivatives {
             }
         }
     }
-}
-
-fn add_multiple(sums: &mut [f64], factor: f64, values: &[f64]) {
-    vectorised(
-        #[inline(always)]
-        || {
-            for (sum, value) in sums.iter_mut().zip(values) {
-                *sum += factor * value;
-            }
-        },
-    );
 }

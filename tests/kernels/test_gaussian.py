@@ -39,6 +39,15 @@ def test_moments_match_the_reference(matrix, classes, is_full, random, data):
         assert_allclose(found["scatter"][index], scatter, atol=1e-10 * (1 + scatter.max()))
 
 
+@pytest.mark.parametrize("columns", [64, 65, 128, 131, 270])
+def test_wide_rows_are_packed_into_bands_that_give_the_same_answers(columns):
+    X = np.random.default_rng(columns).standard_normal((600, columns))
+    fitted, (count, mean, scatter) = bs.Gaussian.fit(X), reference.moments(X, None)
+    assert_allclose(fitted.cov, scatter / count, atol=1e-13)
+    X[3, ::7] = np.nan
+    assert_allclose(fitted.logpdf(X[:20]), reference.log_density(X[:20], mean, scatter / count))
+
+
 @pytest.mark.parametrize("is_full", [False, True])
 @pytest.mark.parametrize("offset", [1e9, -1e15])
 def test_a_large_offset_costs_no_accuracy(is_full, offset):

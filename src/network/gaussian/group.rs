@@ -1,7 +1,7 @@
 //! Which continuous nodes are conditioned together, and which rows can share the work.
 
 use crate::network::evidence::Role;
-use crate::network::relevance::Pieces;
+use crate::network::pieces::Pieces;
 use crate::network::{Evidence, Network};
 
 /// Continuous nodes that hang together through values that may be hidden.

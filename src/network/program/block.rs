@@ -13,7 +13,7 @@ use crate::parallel::Workers;
 
 /// The factors of some rows.
 pub struct Block<'a> {
-    pub(super) program: &'a Program<'a>,
+    pub program: &'a Program<'a>,
     pub arithmetic: Arithmetic,
     /// The row in each lane. They ascend, but for the spare lanes of a short block.
     pub rows: Vec<usize>,

@@ -1,7 +1,7 @@
 //! The continuous nodes of a block. Lanes that share a system are conditioned together.
 
 use super::{Block, MOST_ROWS};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::network::arithmetic::Arithmetic;
 use crate::network::gaussian::Conditioned;
 use crate::parallel::Workers;
@@ -23,12 +23,12 @@ pub struct Alike<'a> {
 
 impl Block<'_> {
     /// Calls `visit` with sets of alike lanes, which together are the ascending `lanes`.
-    pub fn for_alike<E>(
+    pub fn for_alike(
         &mut self,
         group: usize,
         lanes: impl ExactSizeIterator<Item = usize> + Clone,
-        mut visit: impl FnMut(&mut Self, Alike) -> Result<(), E>,
-    ) -> Result<(), E> {
+        mut visit: impl FnMut(&mut Self, Alike) -> Result<()>,
+    ) -> Result<()> {
         let (program, group) = (self.program, &self.plan().groups[group]);
         match (lanes.len(), lanes.clone().next()) {
             (_, None) => return Ok(()),
@@ -154,9 +154,7 @@ impl Block<'_> {
                 unpolled += members;
                 if unpolled > MEMBERS_A_POLL {
                     unpolled = 0;
-                    if workers.is_interrupted() {
-                        return Err(Error::Interrupted);
-                    }
+                    workers.heed_interrupt()?;
                 }
             }
             Ok(())

@@ -4,6 +4,7 @@ use super::tally::{Cases, Tally};
 use crate::columns::Table;
 use crate::error::Result;
 use crate::parallel::Workers;
+use crate::product::add_multiple;
 use crate::stats::{Labels, Shape, moments};
 
 /// A smaller share of a column's variance is rounding.
@@ -102,7 +103,7 @@ impl Regressions {
             if top[pivot] > RESOLUTION * entry(input, input) {
                 for row in rest {
                     let ratio = row[pivot] / top[pivot];
-                    (row.iter_mut().zip(top)).for_each(|(cell, top)| *cell -= ratio * top);
+                    add_multiple(row, -ratio, top);
                 }
             }
         }

@@ -6,8 +6,8 @@
 
 use foldhash::HashSet;
 
-use super::super::relevance::Pieces;
 use super::candidates::Candidates;
+use super::graph::Graph;
 use super::ordering::{Menu, Ordering, choices, order_of, places_in};
 use super::scores::{Family, Scores, sorted};
 use super::tree::best_tree;
@@ -61,53 +61,6 @@ pub struct Search {
     seed: u64,
     rounds: usize,
     idle_rounds: usize,
-}
-
-/// Each node's parents and its gain from them.
-#[derive(Clone)]
-pub struct Graph {
-    pub parents: Vec<Vec<usize>>,
-    gains: Vec<f64>,
-}
-
-impl Graph {
-    /// Over the graph with no edges.
-    pub fn gain(&self) -> f64 {
-        self.gains.iter().sum()
-    }
-
-    /// Takes the parents of `other` in each connected patch of differences where they are better.
-    fn graft(&mut self, other: &Self, margin: f64) {
-        let nodes = 0..self.parents.len();
-        let differs = |&node: &usize| self.parents[node] != other.parents[node];
-        let mut pieces = Pieces::new(nodes.len());
-        for node in nodes.clone().filter(differs) {
-            for (ours, theirs) in [(&*self, other), (other, &*self)] {
-                let is_own = |parent: &&usize| !theirs.parents[node].contains(parent);
-                for &parent in ours.parents[node].iter().filter(is_own) {
-                    pieces.join(node, parent);
-                }
-            }
-        }
-        let mut patches = vec![Vec::new(); nodes.len()];
-        (nodes.filter(differs)).for_each(|node| patches[pieces.leader(node)].push(node));
-        for patch in patches {
-            let change = |&node: &usize| other.gains[node] - self.gains[node];
-            if patch.iter().map(change).sum::<f64>() > margin {
-                let mut grafted = self.clone();
-                for node in patch {
-                    grafted.parents[node].clone_from(&other.parents[node]);
-                    grafted.gains[node] = other.gains[node];
-                }
-                if order_of(&grafted.parents).is_some() {
-                    *self = grafted;
-                }
-            }
-        }
-        if other.gain() > self.gain() + margin {
-            self.clone_from(other);
-        }
-    }
 }
 
 impl Search {
@@ -182,9 +135,7 @@ impl Search {
                 own[parent] = reversed.or(Some((gain / self.margin()) as i64));
             }
             weights.push(own);
-            if workers.is_interrupted() {
-                return Err(Error::Interrupted);
-            }
+            workers.heed_interrupt()?;
         }
         let may_be_root = |node: usize| self.limits.required[node].is_empty();
         let parents = best_tree(&weights, may_be_root).into_iter();
@@ -271,9 +222,7 @@ impl Search {
                         self.propose(child, &graph, &mut families);
                     }
                 }
-                if workers.is_interrupted() {
-                    return Err(Error::Interrupted);
-                }
+                workers.heed_interrupt()?;
             }
             if families.is_empty() {
                 return Ok(());

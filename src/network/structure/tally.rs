@@ -6,9 +6,9 @@
 use std::cmp::Reverse;
 use std::ops::{AddAssign, Range};
 
-use super::super::{Axis, UNOBSERVED};
 use crate::columns::Table;
 use crate::error::{Result, ensure};
+use crate::network::{Axis, UNOBSERVED};
 use crate::parallel::Workers;
 
 /// As in `counts`, successive rows go to different copies of a small table.

@@ -1,7 +1,7 @@
 //! The heaviest directed tree, by the algorithm of Chu, Liu and Edmonds. With mutual information
 //! as the weight it is the Chow-Liu tree, and it also serves where an edge may go only one way.
 
-use super::super::relevance::Pieces;
+use crate::network::pieces::Pieces;
 
 /// An edge into a group of nodes.
 #[derive(Clone, Copy)]
