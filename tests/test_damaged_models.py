@@ -92,6 +92,7 @@ INCONSISTENT = [
     ("WeightedBayes", "classes 0", "drop"),
     ("WeightedBayes", "statistics weighting offsets 0", "drop"),
     ("WeightedBayes", "statistics weighting offsets 0", "inf"),
+    ("WeightedBayes", "statistics weighting tables", "double"),
     ("WeightedBayes", "statistics weighting tables 0 axes 0 bins", "drop"),
     ("WeightedBayes", "statistics weighting tables 0 axes 0 bins", ["<= 1e9"]),
 ]

@@ -13,7 +13,7 @@ import numpy as np
 from bayesift import _core
 from bayesift._errors import InputError, quoted
 from bayesift._json import typed
-from bayesift._table import borrow_column
+from bayesift._storage import borrow_column
 from bayesift._types import Category, Codes, Indices, Json
 
 _LIMIT = re.compile(r"\s*(<=|<)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")

@@ -9,16 +9,8 @@ from scipy.sparse import csc_array
 
 from bayesift import _core
 from bayesift._errors import InputError
-from bayesift._table import (
-    Columns,
-    borrow_column,
-    borrow_table,
-    check_distinct,
-    check_not_empty,
-    is_instance,
-    is_sparse,
-    labels_of,
-)
+from bayesift._storage import borrow_column, is_instance, is_sparse, labels_of
+from bayesift._table import Columns, borrow_table, check_distinct, check_not_empty
 from bayesift._types import TableLike
 
 

@@ -1,19 +1,25 @@
-"""Lending arrays and frames to the kernels, and matching their columns to a model's."""
+"""Tables for the kernels, with their columns matched to a model's."""
 
-import itertools
-import sys
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bayesift import _core
 from bayesift._errors import InputError, TooLarge, listing, quoted, suggestion
 from bayesift._json import list_of, typed
-from bayesift._types import ColumnName, Json, TableLike, is_whole
+from bayesift._storage import (
+    as_array,
+    as_frame,
+    as_matrix,
+    is_frame,
+    is_instance,
+    labels_of,
+    readable,
+)
+from bayesift._types import ColumnName, Json, TableLike
 
 # Of a dense table. A sparse matrix keeps nothing for each column.
 MAX_COLUMNS = 5_000_000
@@ -31,7 +37,7 @@ class Columns:
 
     def borrow(self, X: TableLike, user: str) -> _core.Table:
         """These columns of `X`, in order: by name where both sides have names."""
-        frame = _as_frame(X)
+        frame = as_frame(X)
         if frame is not None and self.are_named:
             return frame.borrow(self.positions_in(frame.names))
         found, table = borrow_table(X, allow_empty=True)
@@ -66,7 +72,7 @@ class Columns:
             if row.ndim == 1 and row.dtype.kind not in "mM" and type(row) is np.ndarray:
                 return row
             if row.shape[:-1] in ((), (1,)) and row.ndim:
-                return _readable(as_array(row, "the row").ravel(), "the row")
+                return readable(as_array(row, "the row").ravel(), "the row")
         elif isinstance(row, list | tuple):
             return row
         if isinstance(row, Mapping) or is_instance(row, "pandas", "Series"):
@@ -98,7 +104,7 @@ class Columns:
 
 def borrow_table(X: TableLike, *, allow_empty: bool = False) -> tuple[Columns, _core.Table]:
     """Every column of `X`. Numbers and Arrow strings are not copied."""
-    if (frame := _as_frame(X)) is not None:
+    if (frame := as_frame(X)) is not None:
         _check_width(len(frame.names))
         check_distinct(frame.names)
         columns = Columns(tuple(frame.names), are_named=True)
@@ -108,9 +114,9 @@ def borrow_table(X: TableLike, *, allow_empty: bool = False) -> tuple[Columns, _
         _check_width(matrix.shape[1])
         columns = Columns(range(matrix.shape[1]), are_named=False)
         if matrix.dtype.kind in "biuf":
-            table = _core.Table.from_matrix(_readable(matrix, "X"))
+            table = _core.Table.from_matrix(readable(matrix, "X"))
         else:
-            sources = [_readable(column, "X") for column in matrix.T]
+            sources = [readable(column, "X") for column in matrix.T]
             table = _core.Table(len(matrix), [str(name) for name in columns.names], sources)
     if not allow_empty:
         check_not_empty(table.rows, len(columns))
@@ -125,50 +131,11 @@ def _check_width(columns: int) -> None:
         )
 
 
-def column_names(X: TableLike) -> Sequence[ColumnName]:
-    frame = _as_frame(X)
-    return range(as_matrix(X).shape[1]) if frame is None else frame.names
-
-
 def borrow_columns(X: TableLike, names: Sequence[ColumnName]) -> _core.Table:
     """Some columns of `X`, by name or for an array by position. The others may hold anything."""
     if is_frame(X):
         return Columns(names, are_named=True).borrow(X, "")
     return borrow_table(X, allow_empty=True)[1].select([int(name) for name in names])
-
-
-def borrow_column(values: Any, name: str) -> _core.Table:
-    """A series or flat array as a table of one column."""
-    return _core.Table(len(values), [name], [_source(values, name)])
-
-
-def as_matrix(X: TableLike) -> NDArray[Any]:
-    if is_sparse(X):
-        raise InputError("sparse input is not supported here; pass X.toarray()")
-    if is_instance(X, "polars", "LazyFrame"):
-        raise InputError("X is a LazyFrame; pass X.collect()")
-    matrix = as_array(X, "X")
-    if matrix.ndim != 2:
-        raise InputError(
-            f"X must have rows and columns, but its shape is {matrix.shape}. Reshape your data "
-            "with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row"
-        )
-    return matrix
-
-
-def as_array(values: object, name: str) -> NDArray[Any]:
-    if isinstance(values, np.ma.MaskedArray):
-        missing = np.nan if values.dtype.kind == "f" else np.array(None)
-        return np.where(np.ma.getmaskarray(values), missing, values.data)
-    starts_with_text = isinstance(values, list) and values and isinstance(values[0], str)
-    try:
-        array = np.asarray(values, dtype=object if starts_with_text else None)
-    except ValueError as error:
-        raise InputError(f"{name} is not rectangular: {error}") from None
-    # From a list that mixes strings and numbers, NumPy makes only strings.
-    if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
-        return np.asarray(values, dtype=object)
-    return array
 
 
 def check_not_empty(rows: int, columns: int) -> None:
@@ -190,98 +157,5 @@ def lacking(absent: Sequence[ColumnName], others: set[Any]) -> str:
     return f"columns {listing(absent)} are missing"
 
 
-def is_instance(value: object, module: str, name: str) -> bool:
-    """`isinstance` for a library that we would rather not import."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
-
-
-def is_frame(X: object) -> bool:
-    return _as_frame(X) is not None
-
-
-def labels_of(value: Any) -> Sequence[ColumnName]:
-    """A frame's column names or a pandas series' index. Anything else has none."""
-    if is_instance(value, "pandas", "Series"):
-        return _pandas_names(value.index)
-    frame = _as_frame(value)
-    return () if frame is None else frame.names
-
-
 def are_default(labels: Sequence[ColumnName]) -> bool:
     return list(labels) == list(range(len(labels)))
-
-
-def is_sparse(X: object) -> bool:
-    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(X))
-
-
-@dataclass(frozen=True)
-class _Frame:
-    rows: int
-    names: Sequence[ColumnName]
-    column_at: Callable[[int], Any]
-
-    def borrow(self, positions: Sequence[int]) -> _core.Table:
-        names = [quoted(self.names[position]) for position in positions]
-        columns = zip(map(self.column_at, positions), names, strict=True)
-        return _core.Table(self.rows, names, [_source(*column) for column in columns])
-
-
-def _as_frame(X: TableLike) -> _Frame | None:
-    if isinstance(X, np.ndarray):
-        return None
-    if is_instance(X, "polars", "DataFrame"):
-        return _Frame(len(X), X.columns, X.to_series)
-    if is_instance(X, "pandas", "DataFrame"):
-        return _Frame(len(X), _pandas_names(X.columns), lambda position: X.iloc[:, position])
-    if is_instance(X, "pyarrow", "Table"):
-        return _Frame(len(X), X.column_names, X.column)
-    return None
-
-
-def _pandas_names(index: Any) -> list[ColumnName]:
-    return [int(name) if is_whole(name) else str(name) for name in index]
-
-
-def _source(column: Any, name: str) -> object:
-    """One column in a form that the extension reads."""
-    if isinstance(column, np.ndarray):
-        return (
-            _factorised(column) if column.dtype.kind == "U" else _readable(column, f"column {name}")
-        )
-    if is_instance(column, "polars", "Series"):
-        pl = sys.modules["polars"]
-        if column.dtype in (pl.Decimal, pl.Float16, pl.Null):
-            return column.cast(pl.Float64)
-        if column.dtype in (pl.Object, pl.Int128, pl.UInt128):
-            return np.fromiter(column.to_list(), dtype=object)
-    elif is_instance(column, "pandas", "Series"):
-        if isinstance(column.dtype, np.dtype):
-            return _source(column.to_numpy(), name)
-        if column.dtype == "category":
-            return column.array.codes, _source(column.array.categories.to_numpy(), name)
-        if "pyarrow" not in sys.modules or not hasattr(column.array, "__arrow_array__"):
-            return column.to_numpy(dtype=object)
-    return column
-
-
-def _factorised(strings: NDArray[np.str_]) -> tuple[NDArray[np.int32], NDArray[Any]]:
-    """Codes and distinct values, in chunks: a Python string for every row takes 60 bytes each."""
-    code_of: defaultdict[str, int] = defaultdict(itertools.count().__next__)
-    chunks = (strings[start : start + 4096].tolist() for start in range(0, len(strings), 4096))
-    codes = map(code_of.__getitem__, itertools.chain.from_iterable(chunks))
-    return np.fromiter(codes, np.int32, len(strings)), np.array(list(code_of), dtype=object)
-
-
-def _readable(array: NDArray[Any], place: str) -> NDArray[Any]:
-    """The array itself if the extension reads its type, and otherwise a copy that it does."""
-    kind = array.dtype.kind
-    if kind == "c":
-        raise InputError(f"Complex data not supported: {place} holds {array.dtype}")
-    if kind in "mMV":
-        raise InputError(f"{place} holds {array.dtype}; turn it into numbers, strings or booleans")
-    if kind == "f" and array.itemsize not in (4, 8):
-        return array.astype(np.float64)
-    if kind in "biuf":
-        return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
-    return np.ascontiguousarray(array, dtype=object)

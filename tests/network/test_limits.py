@@ -60,6 +60,12 @@ def test_a_long_gaussian_chain_takes_memory_in_proportion():
     assert outcomes(setup, f"assert abs({query}.mean - 4) < 1e-6") == ["accepted"]
 
 
+@pytest.mark.parametrize("shape", [(1,) * 61, (2,) * 26])
+def test_a_stated_table_past_the_limits_is_refused(shape):
+    with pytest.raises(bs.TooLarge, match="over the limit of 60 parents or 67,108,864 cells"):
+        bs.DiscreteNode("A", [0, 1], range(len(shape)), table=np.broadcast_to(0.5, (*shape, 2)))
+
+
 def test_a_long_cycle_is_named_by_its_ends():
     ring = [binary(at, [(at + 1) % 1000], [0.5, 0.5]) for at in range(1000)]
     with pytest.raises(bs.InputError, match=r"^.{,200} -> \.\.\. -> .{,200}$"):
@@ -85,6 +91,15 @@ def test_a_number_whose_square_could_overflow_is_refused_with_its_row(huge):
         net.predict_proba(pl.DataFrame({"X": [np.nan] * 70 + [huge, huge]}), "F")
     with pytest.raises(bs.InputError, match=r"^node 'X' is continuous, so it takes a"):
         net.query("F", {"X": huge})
+
+
+@pytest.mark.parametrize("parts", [{"coefficients": [1e200]}, {"coefficients": [1e308]}])
+def test_a_posterior_that_overflows_is_refused(parts):
+    first = bs.GaussianNode("X", intercept=3, variance=1)
+    net = bs.BayesianNetwork([first, bs.GaussianNode("Y", ["X"], variance=1, **parts)])
+    for ask in (net.marginals, lambda: net.predict_proba(pl.DataFrame({"X": [2.0] * 9}), "Y")):
+        with pytest.raises(bs.InputError, match="node 'Y' is too large to work with"):
+            ask()
 
 
 def test_evidence_whose_answer_rounding_hides_is_refused():

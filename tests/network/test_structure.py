@@ -175,3 +175,9 @@ def test_the_example_learns_the_account_network():
     output = subprocess.run([sys.executable, script], check=True, capture_output=True, text=True)
     assert "authenticity -> posts_per_day" in output.stdout
     assert "P(fake" in output.stdout
+
+
+def test_a_huge_number_beside_a_gap_is_no_obstacle():
+    X = np.random.default_rng(0).normal(size=(50, 2))
+    X[3, 0], X[30, 1] = np.nan, 1e151
+    assert bs.learn_structure(X, progress=False) == []

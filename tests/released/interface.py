@@ -1,8 +1,8 @@
 """The public interface as data. Run as a script, this adds what is new to interface.json."""
 
-import dataclasses
 import inspect
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
@@ -58,8 +58,9 @@ def members(kind):
     """Our own methods with their parameters, and attributes with None."""
     ours = [base for base in kind.__mro__ if base.__module__.startswith("bayesift")]
     names = {name for base in ours for name in vars(base) if not name.startswith("_")}
-    if dataclasses.is_dataclass(kind):
-        names |= {field.name for field in dataclasses.fields(kind) if field.name[0] != "_"}
+    names |= {name for base in ours for name in inspect.get_annotations(base) if name[0] != "_"}
+    if issubclass(kind, Mapping):
+        yield "is a Mapping", None
     # scikit-learn adds these to every estimator.
     for name in sorted(name for name in names if not name.endswith("_request")):
         member = getattr(kind, name, None)
@@ -69,6 +70,7 @@ def members(kind):
 
 def python_interface():
     found = {f"spark.{name}": parameters(getattr(bs.spark, name)) for name in bs.spark.__all__}
+    found[f"__version__ is a {type(bs.__version__).__name__}"] = None
     kinds = dict(RESULTS)
     for name in bs.__all__:
         value = getattr(bs, name)
@@ -76,7 +78,9 @@ def python_interface():
             bases = (base.__name__ for base in value.__mro__[1:-3])
             found |= dict.fromkeys([name, *(f"{name} is a {base}" for base in bases)])
             continue
-        found[name] = parameters(value)
+        # A constructor that takes only private arguments is itself private.
+        is_callable = parameters(value) or not inspect.signature(value).parameters
+        found[name] = parameters(value) if is_callable else None
         if inspect.isclass(value):
             kinds[name] = value
     for name, (_, X, _) in models.CLASSIFIERS.items():

@@ -34,6 +34,14 @@ def test_one_cell_reads_as_it_does_in_any_column(kind, cells):
     assert together == ("refused" if "refused" in alone else alone)
 
 
+def test_a_boolean_is_one_name_however_it_is_spelt():
+    names = READERS["name"]
+    assert names.read(pl.Series(["True", "TRUE", "true", "False"])).to_list() == [
+        *names.read(pl.Series([True, True, True, False]))
+    ]
+    assert names.read_one("x", True) == "true"
+
+
 @pytest.mark.parametrize(
     ("value", "number"), [(np.float32(0.1), 0.10000000149011612), (np.True_, 1.0)]
 )

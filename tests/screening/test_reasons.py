@@ -111,7 +111,7 @@ def test_reasons_come_between_the_scores_and_the_kept_columns(accounts, screener
 
 
 @pytest.mark.usefixtures("small_batches")
-@pytest.mark.parametrize("top", [1, 20, 100, 1000])
+@pytest.mark.parametrize("top", [1, 20, 100, 1000, 10**20])
 def test_the_queue_is_ranked_by_log_odds_where_probabilities_tie(accounts, screener, tmp_path, top):
     certain = screener.with_decision(base_rate=1 - 2**-53)
     everyone = certain.score(accounts, 2, keep=["ratio"])

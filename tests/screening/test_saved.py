@@ -41,3 +41,22 @@ def test_a_damaged_part_is_refused(screener, tmp_path, path, value):
     file.write_text(json.dumps({**document, "sha256": checksum(document["model"])}))
     with pytest.raises(bs.InputError, match="damaged model file"):
         bs.load(file)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        ("preparation", "inputs"),
+        ("preparation", "features"),
+        ("scorer", "interactions"),
+        ("scorer", "interactions", 0, "terms"),
+    ],
+)
+def test_a_repeated_part_is_refused(simulated, tmp_path, path):
+    simulated[0].save(file := tmp_path / "model.json")
+    document = json.loads(file.read_text())
+    parts = reduce(getitem, path, document["model"])
+    parts.append(parts[-1])
+    file.write_text(json.dumps({**document, "sha256": checksum(document["model"])}))
+    with pytest.raises(bs.InputError, match="damaged model file"):
+        bs.load(file)

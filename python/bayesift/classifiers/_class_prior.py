@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesift._errors import InputError, listing
-from bayesift._table import is_instance
+from bayesift._storage import is_instance
 from bayesift._types import Category, Floats, as_floats
 from bayesift.classifiers._labels import Classes
 

@@ -14,7 +14,7 @@ from bayesift import _core
 from bayesift._errors import InputError, TooLarge, listing, quoted
 from bayesift._json import typed
 from bayesift._layout import Categories, encoder_of
-from bayesift._table import as_array, borrow_column, is_instance, is_sparse
+from bayesift._storage import as_array, borrow_column, is_instance, is_sparse
 from bayesift._types import Category, Codes, Floats, Json
 from bayesift._weights import check_weights
 

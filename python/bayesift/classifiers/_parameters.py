@@ -7,7 +7,8 @@ import numpy as np
 
 import bayesift
 from bayesift._layout import Bins
-from bayesift._table import Columns, is_instance
+from bayesift._storage import is_instance
+from bayesift._table import Columns
 from bayesift._types import Json
 
 _PRIOR_FIELDS = {

@@ -16,6 +16,8 @@ from bayesift.estimation._prior import Prior
 class Categorical(Distribution):
     """A distribution over the codes 0, 1, 2 and so on."""
 
+    probabilities: Floats
+
     def __init__(self, probabilities: Floats) -> None:
         self.probabilities = probabilities
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 
 from bayesift._errors import InputError, TooLarge, quoted
-from bayesift._table import as_array
+from bayesift._storage import as_array
 from bayesift._types import Floats, as_floats
 
 ROUNDS = 20

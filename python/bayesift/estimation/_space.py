@@ -10,16 +10,8 @@ from scipy.linalg.lapack import dpotrf
 from bayesift import _core
 from bayesift._errors import InputError, quoted
 from bayesift._limits import check_model_size
-from bayesift._table import (
-    Columns,
-    are_default,
-    as_array,
-    borrow_table,
-    check_distinct,
-    is_frame,
-    is_instance,
-    labels_of,
-)
+from bayesift._storage import as_array, is_frame, is_instance, labels_of
+from bayesift._table import Columns, are_default, borrow_table, check_distinct
 from bayesift._types import Floats, Indices, TableLike, as_floats
 
 

@@ -11,15 +11,8 @@ from numpy.typing import ArrayLike
 
 from bayesift import _core
 from bayesift._errors import InputError, quoted
-from bayesift._table import (
-    as_matrix,
-    borrow_columns,
-    check_distinct,
-    column_names,
-    is_frame,
-    is_instance,
-    lacking,
-)
+from bayesift._storage import as_matrix, column_names, is_frame, is_instance
+from bayesift._table import borrow_columns, check_distinct, lacking
 from bayesift._types import ColumnName, Floats, TableLike
 from bayesift._weights import check_weights
 from bayesift.estimation._class_moments import ClassMoments

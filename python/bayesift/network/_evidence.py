@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from bayesift import _core
 from bayesift._errors import InputError, listing, quoted, warn
-from bayesift._table import borrow_columns, column_names, is_instance
+from bayesift._storage import column_names, is_instance
+from bayesift._table import borrow_columns
 from bayesift._types import Category, ColumnName, Floats, TableLike
 from bayesift.network._graph import Graph
 from bayesift.network._nodes import DiscreteNode, Node

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bayesift import _model_file
 from bayesift._errors import InputError, check_choice
-from bayesift._table import is_frame
+from bayesift._storage import is_frame
 from bayesift._types import Category, ColumnName, FilePath, Json, TableLike
 from bayesift.network._cases import Cases
 from bayesift.network._dot import dot_text

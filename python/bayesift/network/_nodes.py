@@ -34,7 +34,9 @@ class _Node:
 
     def _numbers(self, part: str, values: object) -> Floats:
         """A copy that cannot be changed, so that the node always equals its compiled form."""
-        numbers = as_floats(f"the {part} of node {quoted(self.name)}", values).copy()
+        given = as_floats(f"the {part} of node {quoted(self.name)}", values)
+        check_cells(self.name, given.shape)
+        numbers = given.copy()
         if not np.isfinite(numbers).all():
             raise InputError(f"the {part} of node {quoted(self.name)} holds NaN or infinity")
         numbers.flags.writeable = False

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from bayesift._core import MISSING, NO_CODE, Table
 from bayesift._errors import InputError, listing, quoted, suggestion
 from bayesift._layout import Bins, category_order, encoder_of, intervals
-from bayesift._table import borrow_column
+from bayesift._storage import borrow_column
 from bayesift._types import Category, ColumnName, is_real
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bayesift import _core
 from bayesift._errors import InputError, TooLarge, check_choice, listing, quoted, warn
-from bayesift._table import column_names
+from bayesift._storage import column_names
 from bayesift._types import TableLike, is_whole, positive
 from bayesift.network._cases import Cases, as_table
 from bayesift.network._families import Edge, check_acyclic, checked_edges, families_for

@@ -1,6 +1,7 @@
 """The best tree over the columns, which makes naive Bayes into TAN."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import combinations, islice
 
@@ -12,7 +13,7 @@ from bayesift._errors import TooLarge
 from bayesift._layout import Discrete, encoder_of
 from bayesift._types import Floats, Mask
 from bayesift.classifiers._augmented._structure import CLASS, Structure
-from bayesift.classifiers._family_counts import Family, FamilyCounts
+from bayesift.classifiers._family_counts import FamilyCounts
 from bayesift.classifiers._labels import Labels
 
 MAX_TREE_COLUMNS = 2_000
@@ -34,17 +35,18 @@ def tree_structure(
     Each tree's root is its first column. `used` marks the states of each column that count.
     """
     most = min(MOST_LINKED_VALUES, math.isqrt(MOST_LINKED_CELLS // len(labels.classes)))
-    linkable = [at for at, states in used.items() if 1 < states.sum() <= most]
+    linkable = sorted(at for at, states in used.items() if 1 < states.sum() <= most)
     if len(linkable) > MAX_TREE_COLUMNS:
         raise TooLarge(
             f"a tree is sought over at most {MAX_TREE_COLUMNS:,} columns, not {len(linkable):,}; "
             "give the edges as structure, or use WeightedBayes"
         )
     information = np.zeros((len(linkable), len(linkable)), dtype=np.float32)
-    rank = {position: rank for rank, position in enumerate(linkable)}
-    for (first, second), counts in _all_pairs(table, labels, layouts, linkable):
-        nats = _conditional_information(counts[used[first]][:, used[second]])
-        information[rank[first], rank[second]] = information[rank[second], rank[first]] = nats
+    for pairs, counts in _all_pairs(table, labels, layouts, linkable):
+        firsts, seconds = (np.array([used[at] for at in side]) for side in pairs)
+        counts *= firsts[:, :, None, None] & seconds[:, None, :, None]
+        first, second = np.searchsorted(linkable, pairs)
+        information[first, second] = information[second, first] = _conditional_information(counts)
     parents: dict[int, tuple[int, ...]] = {CLASS: ()}
     parents |= dict.fromkeys(range(len(table.numeric())), (CLASS,))
     for parent, child in _spanning_forest(information):
@@ -54,21 +56,31 @@ def tree_structure(
 
 def _all_pairs(
     table: _core.Table, labels: Labels, layouts: Mapping[int, Discrete], positions: list[int]
-) -> Iterator[tuple[Family, Floats]]:
-    """A pass at a time, so that the tables of a wide frame are never all in memory."""
+) -> Iterator[tuple[list[list[int]], Floats]]:
+    """Stacks of tables of one shape, each with its lists of first and second columns.
+
+    They are counted a pass at a time, so that those of a wide frame are never all in memory.
+    """
     states = sorted(encoder_of(layouts[position]).states for position in positions)
     each = max(1, CELLS_A_PASS // (int(np.prod(states[-2:])) * len(labels.classes)))
     pairs = combinations(positions, 2)
     while some := list(islice(pairs, each)):
-        yield from FamilyCounts.of(table, labels, layouts, some).tables.items()
+        tables = FamilyCounts.of(table, labels, layouts, some).tables
+        by_shape = defaultdict(list)
+        for pair, counts in tables.items():
+            by_shape[counts.shape].append(pair)
+        for alike in by_shape.values():
+            yield np.transpose(alike).tolist(), np.array([tables[pair] for pair in alike])
 
 
-def _conditional_information(counts: Floats) -> float:
-    """I(first; second | class), times the weight of the rows that have both."""
-    parts = counts, counts.sum(axis=(0, 1)), counts.sum(axis=0), counts.sum(axis=1)
-    joint, classes, second, first = (xlogy(part, part).sum() for part in parts)
+def _conditional_information(counts: Floats) -> Floats:
+    """For each table, I(first; second | class) times the weight of the rows that have both."""
+    by_first, by_second = np.einsum("tabc->tac", counts), np.einsum("tabc->tbc", counts)
+    by_class = np.einsum("tac->tc", by_first)
+    parts = (part.reshape(len(counts), -1) for part in (counts, by_class, by_first, by_second))
+    joint, classes, first, second = (xlogy(part, part).sum(axis=1) for part in parts)
     nats = joint + classes - first - second
-    return float(nats) if nats > 1e-9 * counts.sum() else 0.0
+    return np.where(nats > 1e-9 * by_class.sum(axis=1), nats, 0.0)
 
 
 def _spanning_forest(weights: np.ndarray) -> Iterator[tuple[int, int]]:

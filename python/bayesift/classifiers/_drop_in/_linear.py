@@ -10,7 +10,8 @@ from sklearn.utils import Tags
 from bayesift._errors import InputError, quoted
 from bayesift._linear_scorer import LinearScorer, Reading
 from bayesift._sparse import Matrix
-from bayesift._table import Columns, is_sparse
+from bayesift._storage import is_sparse
+from bayesift._table import Columns
 from bayesift._types import Floats, Json, TableLike, non_negative
 from bayesift.classifiers._base import Derived
 from bayesift.classifiers._class_prior import ClassPrior, without_empty_classes
@@ -161,8 +162,8 @@ class BernoulliNB(Linear):
         if (is_outside := (zeros < -1e-9 * totals) | (sums.values < 0)).any():
             raise InputError(
                 f"feature {quoted(int(is_outside.any(axis=0).argmax()))} lies outside 0 to 1; "
-                "with binarize=None, X must be binary already, and a sparse X that stores a cell "
-                "twice needs X.sum_duplicates()"
+                "if X is sparse and stores a cell twice, call X.sum_duplicates(); otherwise "
+                "set binarize, or make X binary"
             )
         counts = np.array([np.where(zeros > 1e-12 * totals, zeros, 0), sums.values])
         absent, present = smoothed_log_shares(counts, alpha, axis=0)

@@ -132,4 +132,8 @@ def _compiled(statistics: WeightedStatistics) -> tuple[dict[int, Lookup], list[I
         at: Lookup(one.layout, log_odds(terms[at,]), places.get(at, ()))
         for at, one in singles.items()
     }
-    return lookups, [Interaction(family, log_odds(terms[family])) for family in pairs.tables]
+    # An axis ends at the last place that a state has, which is what a saved scorer is checked by.
+    return lookups, [
+        Interaction(family, log_odds(terms[family][*(slice(max(places[at]) + 1) for at in family)]))
+        for family in pairs.tables
+    ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesift import _core
 from bayesift._layout import Bins, Categories, Discrete, bins_up_to, encoder_of, states_in
-from bayesift._table import borrow_column
+from bayesift._storage import borrow_column
 from bayesift._types import Codes, Floats, Indices
 from bayesift._weights import level
 from bayesift.classifiers._labels import Labels

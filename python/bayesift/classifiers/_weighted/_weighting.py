@@ -79,6 +79,8 @@ class Weighting:
     @classmethod
     def from_json(cls, json: Json) -> Self:
         tables = tuple(map(WeightedTable.from_json, list_of(json, "tables", dict)))
+        if len({repr((one["columns"], one["axes"])) for one in json["tables"]}) < len(tables):
+            raise InputError("a weighted table is listed twice")
         return cls(tables, numbers(json, "offsets"))
 
 

@@ -1,6 +1,7 @@
 """The review queue: the accounts with the highest log-odds, found in bounded memory."""
 
 import math
+import sys
 
 import polars as pl
 
@@ -14,7 +15,7 @@ class ReviewQueue:
     def __init__(self, size: int) -> None:
         if not (is_whole(size) and size > 0):
             raise InputError(f"top must be a whole number of at least 1, not {quoted(size)}")
-        self._size = size
+        self._size = min(size, sys.maxsize)
         self._tables: list[pl.DataFrame] = []
         # Only an account above this can still get in.
         self.floor = -math.inf

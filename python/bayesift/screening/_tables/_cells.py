@@ -28,6 +28,8 @@ TRUTHS = {
 }
 # A whole number that passed through a float column is still the same name.
 _ZERO_FRACTION = r"^(-?[0-9]+)\.0+$"
+# So is a boolean, whether Python, a spreadsheet or polars spelt it.
+_BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.ASCII)
 # These do not pass through text: a float32 would come back as another number.
 _EXACT = (bool, np.bool_, np.floating)
@@ -169,10 +171,11 @@ class Name(Reader):
     def _parse_column(self, text: pl.Series) -> pl.Series:
         # An accent may be part of its letter or, as macOS stores it, a character of its own.
         spaced = text.str.normalize("NFC").str.replace_all(r"\s+", " ")
-        return spaced.str.replace(_ZERO_FRACTION, "${1}")
+        return spaced.str.replace(_ZERO_FRACTION, "${1}").replace(_BOOLEANS)
 
     def _parse(self, text: str) -> str:
-        return re.sub(_ZERO_FRACTION, r"\1", " ".join(unicodedata.normalize("NFC", text).split()))
+        spaced = " ".join(unicodedata.normalize("NFC", text).split())
+        return _BOOLEANS.get(spaced) or re.sub(_ZERO_FRACTION, r"\1", spaced)
 
 
 class YesNo(Name):

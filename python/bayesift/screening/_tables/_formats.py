@@ -13,7 +13,7 @@ import polars as pl
 
 from bayesift._errors import InputError
 from bayesift._files import reading as explaining_refusal
-from bayesift._table import is_instance
+from bayesift._storage import is_instance
 from bayesift.screening._tables._csv import CsvSource
 from bayesift.screening._tables._frames import FrameSource
 from bayesift.screening._tables._json_lines import JsonLinesSource

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from bayesift._errors import InputError, quoted
-from bayesift._table import is_instance
+from bayesift._storage import is_instance
 from bayesift.screening._tables._sources import Batch, Source, picking, rows_in_batch
 
 # pandas types that polars lacks, or that may hold anything.

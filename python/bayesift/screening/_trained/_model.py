@@ -93,6 +93,11 @@ def _check_scorer(scorer: Scorer, features: tuple[str, ...]) -> None:
     are_pairs = all(len(one.positions) == 2 for one in scorer.interactions)
     if scorer.classes != 2 or scorer.baseline.shape != (1,) or not are_pairs:
         raise InputError("the scorer must give log-odds from single features and pairs")
+    if len({frozenset(one.positions) for one in scorer.interactions}) < len(scorer.interactions):
+        raise InputError("a pair of features is listed twice")
+    for positions, terms in scorer.interactions:
+        if terms.shape != (*(max(scorer.lookups[at].places) + 1 for at in positions), 1):
+            raise InputError("the table of a pair has a row or column for no state")
     tables = [scorer.baseline, *(one.terms for one in scorer.lookups.values())]
     tables += [one.terms for one in scorer.interactions]
     if not all((np.abs(one) <= _fields.MAX_LOG_ODDS).all() for one in tables):

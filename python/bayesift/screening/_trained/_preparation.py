@@ -11,7 +11,7 @@ import polars as pl
 
 from bayesift._errors import InputError, quoted
 from bayesift._json import typed
-from bayesift._table import is_instance
+from bayesift._storage import is_instance
 from bayesift._types import Json
 from bayesift.screening._tables._cells import READERS
 from bayesift.screening._tables._names import find_columns
@@ -109,6 +109,11 @@ class Preparation:
             },
             None if json["as_of"] is None else date.fromisoformat(json["as_of"]),
         )
+        if (len(loaded.inputs), len(loaded.features)) != (
+            len(json["inputs"]),
+            len(json["features"]),
+        ):
+            raise InputError("a column or a feature is listed twice")
         available = loaded.inputs.keys() | loaded._ages(loaded.as_of).keys()
         used = {
             column

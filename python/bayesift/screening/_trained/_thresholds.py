@@ -135,7 +135,8 @@ def _lowest_cut(held_out: Floats, shift: float, wanted: float) -> float:
     false_alarms, caught = held_out[:, ::-1].cumsum(axis=1)[:, ::-1][:, cells]
 
     def at_base_rate(precision: Floats) -> Floats:
-        return precision / (precision + (1 - precision) * math.exp(-shift))
+        # Past e^700, a false alarm already outweighs every fake.
+        return precision / (precision + (1 - precision) * math.exp(min(-shift, 700)))
 
     # Clopper and Pearson's bound on the share of fakes among the flagged accounts.
     bounds = at_base_rate(betaincinv(caught, false_alarms + 1, 1 - CONFIDENCE))
