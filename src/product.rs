@@ -3,7 +3,7 @@
 use pulp::{Simd, WithSimd};
 
 use crate::columns::split;
-use crate::simd::{dispatch, vectorised};
+use crate::simd::{aligned, dispatch, vectorised};
 
 /// A block of the product is `HEIGHT` rows of two vectors, all of which stay in registers.
 pub const HEIGHT: usize = 4;
@@ -84,6 +84,8 @@ pub fn symmetric(triangle: &[f64], width: usize) -> impl Iterator<Item = f64> {
 pub fn add_outer_products(triangle: &mut [f64], width: usize, rows: &[f64]) {
     /// In wider rows, a block's reads would each fall on another page.
     const MOST_UNPACKED: usize = 64;
+    /// A panel of this many rows leaves room in the nearest cache.
+    const MOST_DEPTH: usize = 144;
     let (stride, depth) = (padded(width), rows.len() / padded(width));
     if width <= MOST_UNPACKED {
         let steps = (MAX_WIDTH, stride);
@@ -95,20 +97,30 @@ pub fn add_outer_products(triangle: &mut [f64], width: usize, rows: &[f64]) {
             steps,
         });
     }
-    let mut packed = Vec::with_capacity(rows.len());
-    for first in (0..width).step_by(MAX_WIDTH) {
-        for row in rows.chunks_exact(stride) {
-            packed.extend_from_slice(&row[first..][..MAX_WIDTH]);
+    let (mut buffer, depth) = (
+        Vec::new(),
+        depth.div_ceil(depth.div_ceil(MOST_DEPTH).max(1)),
+    );
+    for rows in rows.chunks(stride * depth.max(1)) {
+        let (depth, packed) = (rows.len() / stride, aligned(&mut buffer, rows.len()));
+        let panels = packed
+            .as_chunks_mut::<MAX_WIDTH>()
+            .0
+            .chunks_exact_mut(depth);
+        for (panel, first) in panels.zip((0..width).step_by(MAX_WIDTH)) {
+            for (part, row) in panel.iter_mut().zip(rows.chunks_exact(stride)) {
+                part.copy_from_slice(&row[first..][..MAX_WIDTH]);
+            }
         }
+        let (rows, steps) = (&*packed, (depth * MAX_WIDTH, MAX_WIDTH));
+        dispatch(Products {
+            triangle,
+            width,
+            depth,
+            rows,
+            steps,
+        });
     }
-    let (rows, steps) = (&packed[..], (depth * MAX_WIDTH, MAX_WIDTH));
-    dispatch(Products {
-        triangle,
-        width,
-        depth,
-        rows,
-        steps,
-    });
 }
 
 struct Products<'a> {

@@ -58,6 +58,14 @@ pub fn added<S: Simd>(_detected: S, left: [f64; 4], right: [f64; 4]) -> [f64; 4]
     std::array::from_fn(|lane| left[lane] + right[lane])
 }
 
+/// `count` numbers of `buffer` that start on a cache line, so that no vector straddles two.
+pub fn aligned(buffer: &mut Vec<f64>, count: usize) -> &mut [f64] {
+    const SLACK: usize = 7;
+    buffer.resize(buffer.len().max(count + SLACK), 0.0);
+    let start = buffer.as_ptr().align_offset(64).min(SLACK);
+    &mut buffer[start..][..count]
+}
+
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub fn prefetch(address: *const u8) {

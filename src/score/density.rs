@@ -6,7 +6,7 @@ use crate::columns::TILE;
 use crate::error::{Result, ensure};
 use crate::parallel::Workers;
 use crate::product::{self, HEIGHT, MAX_WIDTH, add_multiple};
-use crate::simd::{dispatch, ln_1p_nonnegative, vectorised};
+use crate::simd::{aligned, dispatch, ln_1p_nonnegative, vectorised};
 
 pub struct Density {
     mean: Vec<f64>,
@@ -85,7 +85,7 @@ impl Density {
 
     /// Adds the log density of each row of `columns`. A missing cell makes its row's sum NaN.
     pub fn add(&self, columns: &[[f64; TILE]], sums: &mut [f64], panel: &mut Vec<f64>) {
-        panel.resize(self.dimensions() * MAX_WIDTH, 0.0);
+        let panel = aligned(panel, self.dimensions() * MAX_WIDTH);
         let mut distances = [0.0; TILE];
         let rows = sums.len().next_multiple_of(MAX_WIDTH);
         dispatch(Distances {

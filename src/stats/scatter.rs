@@ -7,7 +7,7 @@
 use super::spread::Spread;
 use crate::columns::TILE;
 use crate::product::{add_outer_products, padded, symmetric, triangle_cells};
-use crate::simd::{prefetch, vectorised};
+use crate::simd::{aligned, prefetch, vectorised};
 
 /// A row and its weight.
 pub type Row<'a> = (&'a [f64], f64);
@@ -184,11 +184,8 @@ impl Scatter {
 
     fn add_products(&mut self, rows: &[Row], total: f64, batch: &mut Batch) {
         let stride = padded(self.weights.len());
-        let size = (rows.len() + 1) * stride;
-        if batch.centred.len() < size {
-            batch.centred.resize(size, 0.0);
-        }
-        let (gap, centred) = batch.centred[..size].split_at_mut(stride);
+        let all = aligned(&mut batch.centred, (rows.len() + 1) * stride);
+        let (gap, centred) = all.split_at_mut(stride);
         self.write_gap(total, &batch.offset, gap);
         vectorised(
             #[inline(always)]
@@ -204,11 +201,7 @@ impl Scatter {
                 }
             },
         );
-        add_outer_products(
-            &mut self.scatter,
-            self.weights.len(),
-            &batch.centred[..size],
-        );
+        add_outer_products(&mut self.scatter, self.weights.len(), all);
     }
 }
 
