@@ -1,9 +1,12 @@
 """Numbers and dates as different countries write them."""
 
+import json
 import re
 
+import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 
 import bayesift as bs
 from bayesift.screening._simulation import AS_OF
@@ -96,6 +99,20 @@ def test_the_order_of_a_date_is_settled_by_the_file_or_the_user(read, cells, ord
 def test_a_date_in_doubt_is_refused(read, cells, order, remedy):
     with pytest.raises(bs.InputError, match=f"line 2, .*'{re.escape(cells[0])}' .*{remedy}"):
         read(cells, "date", date_order=order)
+
+
+@pytest.mark.parametrize("name", ["in.xlsx", "in.jsonl", None])
+def test_a_stored_number_keeps_its_value_among_decimal_commas(tmp_path, name):
+    cells = [1.234, "1.234", "0,5", 0.25, 2.0, 1.5e-12, 1e-7, 7]
+    data = tmp_path / name if name else pd.DataFrame({"x": cells})
+    if name == "in.xlsx":
+        with xlsxwriter.Workbook(data) as book:
+            book.add_worksheet().write_column(0, 0, ["x", *cells])
+    elif name:
+        data.write_text("\n".join(json.dumps({"x": cell}) for cell in cells))
+    (batch,) = open_sources(data, ["x"], {"decimal": "comma"})[0].batches(["x"])
+    table = Notation.settle(batch, {"x": "number"}, {"decimal": "comma"}).standardise(batch.table)
+    assert table["x"].cast(float).to_list() == [1.234, 1234, 0.5, 0.25, 2, 1.5e-12, 1e-7, 7]
 
 
 def test_each_table_has_its_own_notation(simulated, tmp_path):

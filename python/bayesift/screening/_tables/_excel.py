@@ -24,6 +24,7 @@ from bayesift.screening._tables._headers import (
     is_totals_row,
     warn_of_rows_above,
 )
+from bayesift.screening._tables._reading import Reading
 from bayesift.screening._tables._sources import Batch, EmptyFile, FileSource, picking
 from bayesift.screening._wording import first_line
 
@@ -38,12 +39,13 @@ _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, fastexcel.Fast
 
 
 class ExcelSource(FileSource):
-    def __init__(self, path: Path, name: str, sheet: str | None, expected: Sequence[str]) -> None:
+    def __init__(self, path: Path, name: str, stated: Reading, expected: Sequence[str]) -> None:
         super().__init__(path, name)
+        self._decimal = stated.get("decimal")
         with self._explaining_damage():
             self._check_size()
             self._book = fastexcel.read_excel(path)
-            self._sheet, self._header, top = self._find_table(sheet, expected)
+            self._sheet, self._header, top = self._find_table(stated.get("sheet"), expected)
         warn_of_rows_above(name, top.rows(), self._header)
         self._has_rule = is_ruled(top.rows(), self._header)
 
@@ -108,7 +110,9 @@ class ExcelSource(FileSource):
     def _read(self, positions: list[int], names: list[str]) -> Iterator[Batch]:
         with self._explaining_damage():
             text, numbers = self._load(self._sheet, "string"), self._load(self._sheet, "float")
-        cells = pl.DataFrame(map(_with_every_digit, text, numbers))
+            cells = pl.DataFrame(map(_with_every_digit, text, numbers))
+            if self._decimal == "comma":
+                cells = pl.DataFrame(map(_with_commas, cells, self._load(self._sheet, "boolean")))
         is_filled = pl.any_horizontal(pl.all().str.strip_chars().fill_null("") != "")
         is_account = cells.select(is_filled & (pl.int_range(pl.len()) > self._header.row))
         rows = is_account.to_series().arg_true()
@@ -148,3 +152,8 @@ def _with_every_digit(text: pl.Series, numbers: pl.Series) -> pl.Series:
     """As text, fastexcel rounds a number to nine decimals."""
     is_rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     return text.zip_with(~is_rounded, numbers.cast(pl.String))
+
+
+def _with_commas(text: pl.Series, truths: pl.Series) -> pl.Series:
+    """Only in cells that are stored as numbers. Unlike text, those can be read as truths."""
+    return text.zip_with(truths.is_null(), text.str.replace(".", ",", literal=True))

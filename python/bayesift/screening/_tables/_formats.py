@@ -46,7 +46,7 @@ def _open_several(items: list[Any], expected: Sequence[str], reading: Reading) -
 
 def _open(item: Any, expected: Sequence[str], reading: Reading) -> Source:
     if isinstance(item, pl.DataFrame) or is_instance(item, "pandas", "DataFrame"):
-        return FrameSource(item)
+        return FrameSource(item, reading.get("decimal"))
     if not isinstance(item, str | os.PathLike):
         raise InputError(
             "data must be a path, a pandas or polars DataFrame, or a list of them, "
@@ -87,11 +87,11 @@ def _open_file(
         case "parquet":
             return ParquetSource(path, name)
         case "jsonl":
-            return JsonLinesSource(path, name, reading.get("encoding"))
+            return JsonLinesSource(path, name, reading)
         case "csv":
             return CsvSource(path, name, reading.get("encoding"), expected)
         case "xlsx":
             # Imported here so that other formats do not wait for fastexcel.
             from bayesift.screening._tables._excel import ExcelSource
 
-            return ExcelSource(path, name, reading.get("sheet"), expected)
+            return ExcelSource(path, name, reading, expected)

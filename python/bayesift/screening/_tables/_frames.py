@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from numbers import Number
 from typing import Any, cast
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from bayesift._errors import InputError, quoted
 from bayesift._storage import is_instance
+from bayesift.screening._tables._reading import with_decimal_comma
 from bayesift.screening._tables._sources import Batch, Source, picking, rows_in_batch
 
 # pandas types that polars lacks, or that may hold anything.
@@ -19,8 +21,8 @@ class FrameSource(Source):
     name = "the frame"
     place = "row {} (counting from 0)"
 
-    def __init__(self, frame: Any) -> None:
-        self._frame = frame
+    def __init__(self, frame: Any, decimal: str | None = None) -> None:
+        self._frame, self._decimal = frame, decimal
 
     def columns(self, wanted: Sequence[str] | None = None) -> list[str]:
         return [str(name) for name in self._frame.columns]
@@ -32,14 +34,14 @@ class FrameSource(Source):
         if isinstance(self._frame, pl.DataFrame):
             table = self._frame.select(picking(positions, names))
         else:
-            columns = [_from_pandas(self._frame.iloc[:, position]) for position in positions]
+            columns = [_from_pandas(self._frame.iloc[:, at], self._decimal) for at in positions]
             table = pl.DataFrame(dict(zip(names, columns, strict=True)))
         rows = rows_in_batch(len(names))
         for first in range(0, len(table) or 1, rows):
             yield self.numbered(table.slice(first, rows), range(first, len(table)))
 
 
-def _from_pandas(column: Any) -> pl.Series:
+def _from_pandas(column: Any, decimal: str | None) -> pl.Series:
     if is_instance(column.dtype, "pandas", "SparseDtype"):
         column = column.sparse.to_dense()
     is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM"
@@ -47,8 +49,11 @@ def _from_pandas(column: Any) -> pl.Series:
         return cast(pl.Series, pl.from_pandas(column))
     try:
         text = column.astype("string").to_numpy(dtype=object, na_value=None)
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise InputError(f"column {quoted(column.name)} holds bytes that are not UTF-8") from None
     # As plain text, categories that are numbers would be taken for quantities.
     is_coded = column.dtype == "category" and column.cat.categories.dtype.kind in "iuf"
+    if decimal == "comma" and not is_coded:
+        is_number = [isinstance(cell, Number) for cell in column] & column.notna().to_numpy()
+        text[is_number] = list(map(with_decimal_comma, text[is_number]))
     return pl.Series(text.tolist(), dtype=pl.Categorical if is_coded else pl.String)

@@ -1,7 +1,9 @@
 """JSON Lines. Every value is read as text, as in CSV."""
 
 import json
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +11,20 @@ import polars as pl
 
 from bayesift._errors import InputError
 from bayesift.screening._tables._names import fold
+from bayesift.screening._tables._reading import Reading, with_decimal_comma
 from bayesift.screening._tables._sources import EmptyFile, Origin
 from bayesift.screening._tables._text import Parsed, TextSource, count
 
 # A file that begins with this many flawed lines is in another format.
 LINES_TO_GIVE_UP = 100
 
+_FRACTION = re.compile(r":\s*-?[0-9]+[.eE]")
+
 
 class JsonLinesSource(TextSource):
-    def __init__(self, path: Path, name: str, encoding: str | None) -> None:
-        super().__init__(path, name, encoding)
+    def __init__(self, path: Path, name: str, reading: Reading) -> None:
+        super().__init__(path, name, reading.get("encoding"))
+        self._has_commas = reading.get("decimal") == "comma"
         self._keys: dict[str, None] = {}
         self._has_all_keys = False
         self._add_keys(self._first_record())
@@ -72,32 +78,37 @@ class JsonLinesSource(TextSource):
     def _parse(self, text: str, positions: list[int], names: list[str], is_last: bool) -> Parsed:
         known = list(self._keys)
         keys = [known[position] for position in positions]
-        schema, faults = dict.fromkeys(keys, pl.String), {}
+        schema, table, faults = dict.fromkeys(keys, pl.String), None, {}
 
         def origins() -> list[Origin]:
             return [Origin(*line) for line in enumerate(text.split("\n")) if line[1].strip()]
 
         content = text.encode()
-        try:
-            table = pl.read_ndjson(content, schema=schema)
-        except pl.exceptions.PolarsError:
-            lines = [origin.text for origin in origins()]
-            records = enumerate(map(_decoded, lines))
-            faults = {row: record for row, record in records if isinstance(record, str)}
-            sound = "\n".join("{}" if row in faults else line for row, line in enumerate(lines))
-            table = (
-                pl.read_ndjson(sound.encode(), schema=schema) if lines else pl.DataFrame([], schema)
-            )
+        if not (self._has_commas and _FRACTION.search(text)):
+            with suppress(pl.exceptions.PolarsError):
+                table = pl.read_ndjson(content, schema=schema)
+        if table is None:
+            parse_float = with_decimal_comma if self._has_commas else None
+            records = [_decoded(origin.text, parse_float) for origin in origins()]
+            faults = {row: one for row, one in enumerate(records) if isinstance(one, str)}
+            sound = b"\n".join(_encoded(record, keys) for record in records)
+            table = pl.read_ndjson(sound, schema=schema) if records else pl.DataFrame([], schema)
         table = pl.DataFrame({name: table[key] for name, key in zip(names, keys, strict=True)})
         return Parsed(table, count("\n", content), origins, faults)
 
 
-def _decoded(line: str) -> dict[str, Any] | str:
+def _encoded(record: dict[str, Any] | str, keys: list[str]) -> bytes:
+    """Half of an emoji, as at the end of a shortened bio, becomes a question mark."""
+    cells = {} if isinstance(record, str) else {key: record.get(key) for key in keys}
+    return json.dumps(cells, ensure_ascii=False).encode(errors="replace")
+
+
+def _decoded(line: str, parse_float: Callable[[str], str] | None = None) -> dict[str, Any] | str:
     """The line's object, or what is wrong with it."""
     if line.lstrip().startswith("["):
         return "each line must be one JSON object, not part of an array; save it as JSON Lines"
     try:
-        record = json.loads(line, parse_constant=_refuse_constant)
+        record = json.loads(line, parse_float=parse_float, parse_constant=_refuse_constant)
     except RecursionError:
         return "it is nested too deeply; the limit is about 1,000 levels"
     except ValueError as error:
