@@ -1,3 +1,5 @@
+import gzip
+
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -86,3 +88,11 @@ def test_explaining_a_bad_row_suggests_no_option_that_it_lacks(screener, flawed)
     with pytest.raises(bs.InputError, match=r"line 150, column 'followers'") as caught:
         screener.explain(flawed, id="=HYPERLINK(1)")
     assert "--rejects" not in str(caught.value)
+
+
+def test_the_file_is_gzipped_if_its_name_says_so(screener, flawed, tmp_path):
+    for name in ("bad.csv", "bad.csv.gz"):
+        with pytest.warns(bs.BayesiftWarning, match="set 6 bad rows aside"):
+            screener.score(flawed, rejects=tmp_path / name)
+    unpacked = gzip.decompress((tmp_path / "bad.csv.gz").read_bytes())
+    assert unpacked == (tmp_path / "bad.csv").read_bytes()

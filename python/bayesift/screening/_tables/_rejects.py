@@ -1,16 +1,17 @@
 """Bad rows: the first stops the run, unless there is a file to set them aside in."""
 
 import csv
+import gzip
 import io
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from bayesift._errors import InputError, quoted, warn
-from bayesift._files import replacing
+from bayesift._files import replacing, suffix_of
 from bayesift._types import FilePath
 from bayesift.screening._tables._cells import BadCell
 from bayesift.screening._tables._sources import Batch
@@ -27,7 +28,9 @@ class _Flaw(NamedTuple):
 
 
 class Rejects:
-    def __init__(self, file: BinaryIO | None = None, *, suggests_file: bool = True) -> None:
+    def __init__(
+        self, file: BinaryIO | gzip.GzipFile | None = None, *, suggests_file: bool = True
+    ) -> None:
         self.count = 0
         # The first flaw, in words.
         self.first = ""
@@ -103,8 +106,12 @@ def setting_aside(path: FilePath | None) -> Iterator[Rejects]:
     if path is None:
         yield Rejects()
         return
-    with replacing(path) as file:
-        rejects = Rejects(file)
+    _, is_gzipped = suffix_of(path)
+    with (
+        replacing(path) as file,
+        gzip.GzipFile(path, "wb", fileobj=file) if is_gzipped else nullcontext(file) as stream,
+    ):
+        rejects = Rejects(stream)
         yield rejects
     if rejects.count:
         warn(f"set {counted(rejects.count, 'bad row')} aside in {path}; the first: {rejects.first}")
