@@ -278,3 +278,23 @@ def test_only_a_flag_may_be_absent_from_every_line(accounts, screener, tmp_path)
     )
     with pytest.raises(bs.InputError, match="column 'ratio' is missing"):
         screener.score(save(path, sparse_json(accounts.drop("ratio"))))
+
+
+def test_half_an_emoji_costs_no_json_line(accounts, screener, tmp_path):
+    lines = accounts.write_ndjson().replace("{", r'{"bio": "cut \ud83d\u2026", ')
+    (tmp_path / "in.jsonl").write_text(lines)
+    expected = screener.score(accounts).with_columns(bio=pl.lit("cut ?\u2026"))
+    assert_frame_equal(screener.score(tmp_path / "in.jsonl", keep=["bio"]), expected)
+
+
+def test_a_kept_column_that_cannot_be_text_is_named(accounts, screener, tmp_path):
+    text, lists, binary = (accounts.with_columns(tags=pl.lit(one)) for one in ("a", [1], b"a"))
+    with pytest.raises(bs.InputError, match=r"column 'tags' holds List.*score them separately"):
+        screener.score([text, lists], keep=["tags"])
+    with pytest.raises(bs.InputError, match="only Parquet holds the bytes in 'tags'"):
+        screener.score_file(binary, tmp_path / "out.jsonl", keep=["tags"])
+
+
+def test_an_empty_frame_has_no_labels_to_evaluate(accounts, screener):
+    with pytest.raises(bs.InputError, match="holds no labels"):
+        screener.evaluate(accounts.clear())

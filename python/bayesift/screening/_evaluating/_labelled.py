@@ -35,9 +35,10 @@ class Labelled:
                 evidence.update(scored.table, scored.is_fake)
         is_fake, caveat = np.concatenate(labels), None
         if is_fake.all() or not is_fake.any():
+            holds = "one class only" if len(is_fake) else "no labels"
             raise InputError(
-                f"{scored.batch.source.name}: column {quoted(model.verdicts.column)} holds one "
-                "class only; evaluation needs both fake and real accounts"
+                f"{scored.batch.source.name}: column {quoted(model.verdicts.column)} holds "
+                f"{holds}; evaluation needs both fake and real accounts"
             )
         if (share := model.fingerprint.share_of(np.concatenate(hashes))) >= TRAINED_SHARE_TO_WARN:
             extent = "this is" if share == 1 else f"about {share:.0%} of these rows are in"

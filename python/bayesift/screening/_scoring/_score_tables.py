@@ -8,6 +8,7 @@ from bayesift._errors import InputError, quoted
 from bayesift.screening._odds import probability
 from bayesift.screening._scoring._queue import ReviewQueue
 from bayesift.screening._scoring._run import Scored
+from bayesift.screening._tables._cells import has_text
 from bayesift.screening._trained._model import Model
 from bayesift.screening._trained._reasons import reason_columns
 
@@ -67,7 +68,7 @@ def _conformed(table: pl.DataFrame, dtypes: pl.Schema) -> pl.DataFrame:
     """Carried columns must have one type throughout; only a change to text loses nothing."""
     for name, dtype in table.schema.items():
         if dtype != dtypes[name]:
-            if dtypes[name] != pl.String and dtype != pl.Null:
+            if not (dtypes[name] == pl.String and has_text(dtype)) and dtype != pl.Null:
                 raise InputError(
                     f"column {quoted(name)} holds {dtype}, but {dtypes[name]} in the first table; "
                     "score them separately"

@@ -12,7 +12,7 @@ from typing import BinaryIO, Literal
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from bayesift._errors import InputError
+from bayesift._errors import InputError, listing
 from bayesift._files import replacing, suffix_of
 from bayesift._types import FilePath
 from bayesift.screening._tables._paths import STANDARD_STREAM, format_of
@@ -28,7 +28,7 @@ def write_batches(batches: Iterator[pl.DataFrame], destination: FilePath) -> Non
         else:
             with replacing(destination) as file:
                 _write(batches, Path(destination), file)
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"cannot write {destination}: {first_line(error)}") from error
 
 
@@ -38,6 +38,8 @@ def _write(batches: Iterator[pl.DataFrame], path: Path, file: BinaryIO) -> None:
         raise InputError(f"cannot write {path}: scores are written as CSV, Parquet or JSON Lines")
     suffix, is_gzipped = suffix_of(path)
     first = next(batches)
+    if table_format != "parquet" and (binary := first.select(pl.col(pl.Binary)).columns):
+        raise InputError(f"cannot write {path}: only Parquet holds the bytes in {listing(binary)}")
     waiting: Queue[pl.DataFrame | None] = Queue(maxsize=2)
 
     def received(*_: object) -> Iterator[pl.DataFrame]:
