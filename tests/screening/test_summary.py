@@ -123,3 +123,11 @@ def test_chance_is_not_drift_with_fine_bins_rare_values_or_few_rows():
         trained = bs.Screener.train(accounts(120, seed), spec=spec)
         for rows in (1, 10, 5000):
             assert levels(summarise(trained, accounts(rows, seed + 10))) == {"none"}
+
+
+@pytest.mark.parametrize("fresh", [0, 300, 3000])
+def test_accounts_that_were_trained_on_are_not_drift(fresh):
+    cities = pl.Series(np.random.default_rng(0).zipf(1.3, 600 + fresh))
+    accounts = checked_accounts(len(cities)).with_columns(city="city " + cities.cast(pl.String))
+    trained = bs.Screener.train(accounts[:600], model="naive")
+    assert summarise(trained, accounts).drift["city"].level == "none"

@@ -29,7 +29,7 @@ SHARE_FLOOR = 0.001
 def measure_drift(conditions: Conditions, training: Floats, scored: Floats, rate: Rate) -> Drift:
     """`training` has counts by state and class, and `scored` by state."""
     if not isinstance(conditions.layout, Bins):
-        training = _with_unseen(training)
+        training = _with_unseen(training, scored[UNSEEN] / scored.sum(), rate.estimate)
     # The rate is uncertain, so the feature is given the benefit of the doubt.
     comparisons = [
         _Comparison.at(share, conditions, training, scored)
@@ -127,10 +127,16 @@ class _Comparison:
         return bool(share * min(self.trained, self.rows) >= LEAST_ACCOUNTS)
 
 
-def _with_unseen(training: Floats) -> Floats:
-    """New values turn up as often as training saw values only once (Good and Turing)."""
+def _with_unseen(training: Floats, observed: float, rate: float) -> Floats:
+    """New values turn up as often as training saw values only once (Good and Turing).
+
+    Accounts that were trained on bring none, so no more are expected than the share `observed`.
+    """
     is_single = training.sum(axis=1) == 1
     is_single[:FIRST_VALUE] = False
-    counts = np.where(is_single[:, None], 0.0, training)
-    counts[UNSEEN] += training[is_single].sum(axis=0)
+    moved = training * is_single[:, None]
+    if (expected := (moved.sum(axis=0) / training.sum(axis=0)) @ [1 - rate, rate]) > observed:
+        moved *= observed / expected
+    counts: Floats = training - moved
+    counts[UNSEEN] += moved.sum(axis=0)
     return counts
