@@ -298,3 +298,18 @@ def test_a_kept_column_that_cannot_be_text_is_named(accounts, screener, tmp_path
 def test_an_empty_frame_has_no_labels_to_evaluate(accounts, screener):
     with pytest.raises(bs.InputError, match="holds no labels"):
         screener.evaluate(accounts.clear())
+
+
+def test_later_ids_take_the_type_of_the_first_if_they_stay_as_typed(accounts, screener):
+    numbered = accounts.with_columns(pl.col("account").cast(pl.Int64))
+    others = [numbered.cast({"account": dtype}) for dtype in (pl.String, pl.Int32)]
+    assert_frame_equal(screener.score([numbered, *others]), screener.score([numbered] * 3))
+    with pytest.raises(bs.InputError, match="column 'account' holds String, but Int64"):
+        screener.score([numbered, accounts])
+
+
+def test_a_pandas_time_may_have_any_offset(simulated):
+    trained, accounts = simulated[0], simulated[1][:50]
+    frame = accounts.to_pandas()
+    frame["created_at"] = frame["created_at"].dt.tz_localize("+05:30")
+    assert_frame_equal(trained.score(frame), trained.score(accounts))

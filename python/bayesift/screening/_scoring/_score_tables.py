@@ -1,6 +1,7 @@
 """The table of scores that a run gives."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 import polars as pl
 
@@ -8,7 +9,6 @@ from bayesift._errors import InputError, quoted
 from bayesift.screening._odds import probability
 from bayesift.screening._scoring._queue import ReviewQueue
 from bayesift.screening._scoring._run import Scored
-from bayesift.screening._tables._cells import has_text
 from bayesift.screening._trained._model import Model
 from bayesift.screening._trained._reasons import reason_columns
 
@@ -65,13 +65,20 @@ def check_carried(names: Sequence[str], taken: Sequence[str] = ()) -> None:
 
 
 def _conformed(table: pl.DataFrame, dtypes: pl.Schema) -> pl.DataFrame:
-    """Carried columns must have one type throughout; only a change to text loses nothing."""
+    """Carried columns must have one type throughout."""
     for name, dtype in table.schema.items():
         if dtype != dtypes[name]:
-            if not (dtypes[name] == pl.String and has_text(dtype)) and dtype != pl.Null:
-                raise InputError(
-                    f"column {quoted(name)} holds {dtype}, but {dtypes[name]} in the first table; "
-                    "score them separately"
-                )
-            table = table.with_columns(table[name].cast(dtypes[name]))
+            table = table.with_columns(_recast(table[name], dtypes[name]))
     return table
+
+
+def _recast(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Only if every cell is then spelt as before: 7 may become a number, but 007 may not."""
+    with suppress(pl.exceptions.PolarsError):
+        recast = column.cast(dtype)
+        if column.dtype == pl.Null or recast.cast(pl.String).equals(column.cast(pl.String)):
+            return recast
+    raise InputError(
+        f"column {quoted(column.name)} holds {column.dtype}, but {dtype} in the first table; "
+        "score them separately"
+    )

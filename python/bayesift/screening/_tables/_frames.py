@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from numbers import Number
 from typing import Any, cast
 
@@ -46,7 +47,9 @@ def _from_pandas(column: Any, decimal: str | None) -> pl.Series:
         column = column.sparse.to_dense()
     is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM"
     if not column.dtype.name.startswith(_READ_AS_TEXT) and (is_plain or "pyarrow" in sys.modules):
-        return cast(pl.Series, pl.from_pandas(column))
+        # polars refuses a time zone such as +05:30, which text can hold.
+        with suppress(pl.exceptions.ComputeError):
+            return cast(pl.Series, pl.from_pandas(column))
     try:
         text = column.astype("string").to_numpy(dtype=object, na_value=None)
     except UnicodeError:
@@ -54,6 +57,6 @@ def _from_pandas(column: Any, decimal: str | None) -> pl.Series:
     # As plain text, categories that are numbers would be taken for quantities.
     is_coded = column.dtype == "category" and column.cat.categories.dtype.kind in "iuf"
     if decimal == "comma" and not is_coded:
-        is_number = [isinstance(cell, Number) for cell in column] & column.notna().to_numpy()
+        is_number = np.array([isinstance(cell, Number) for cell in column], bool) & column.notna()
         text[is_number] = list(map(with_decimal_comma, text[is_number]))
     return pl.Series(text.tolist(), dtype=pl.Categorical if is_coded else pl.String)
