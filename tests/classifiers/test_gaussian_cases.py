@@ -174,3 +174,10 @@ def test_the_floor_is_a_share_of_the_least_variance_in_its_column(unit, offset, 
 
 def test_pixels_that_are_constant_in_a_class():
     assert cross_val_score(bs.GaussianNB(), *load_digits(return_X_y=True)).mean() > 0.84
+
+
+def test_batches_of_a_two_valued_column_load_with_ledoit_wolf(tmp_path):
+    X = [[0.1], [0.7], [0.1], [0.7]]
+    model = bs.GaussianBayes(shrinkage="ledoit-wolf").fit(X[:3], [0] * 3).partial_fit(X[3:], [0])
+    model.save(tmp_path / "model.json")
+    assert bs.load(tmp_path / "model.json").covariances_.item() == pytest.approx(0.09)

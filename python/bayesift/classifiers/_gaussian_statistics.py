@@ -67,6 +67,9 @@ class GaussianStatistics:
         means[:, size:] += gaps**2
         scatter[:, size:] += 2 * gaps[:, :, None] * scatter[:, :size]
         scatter[:, :, size:] += 2 * gaps[:, None, :] * scatter[:, :, :size]
+        # Where all rows are equally far from the centre, rounding could leave a negative scatter.
+        diagonal = np.arange(size, 2 * size)
+        scatter[:, diagonal, diagonal] = scatter[:, diagonal, diagonal].clip(min=0)
         return replace(self.kept, means=means, scatter=scatter)
 
     def ledoit_wolf(self, *, is_tied: bool) -> Floats:

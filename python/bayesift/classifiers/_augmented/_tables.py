@@ -58,7 +58,7 @@ class Tables:
         prior: Floats,
         alpha: float,
     ) -> Self:
-        alpha, levels = max(alpha, LEAST_ALPHA), {}
+        alpha, levels = max(float(alpha), LEAST_ALPHA), {}
         for node in (CLASS, *singles.counts):
             family = structure.family(node)
             if node == CLASS:

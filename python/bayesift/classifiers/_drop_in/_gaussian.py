@@ -56,7 +56,7 @@ class GaussianNB(DropIn[GaussianStatistics]):
         moments, epsilon = statistics.moments, 0.0
         if self.var_smoothing:
             overall = Overall.of(moments)
-            epsilon = self.var_smoothing * float((overall.variances * overall.varies).max())
+            epsilon = float(self.var_smoothing * (overall.variances * overall.varies).max())
         gaussians = ColumnGaussians.fit(moments, epsilon)
         prior = class_probabilities(self.priors, classes, moments.totals)
         baseline = without_empty_classes(log_of(prior), moments.totals)
