@@ -3,7 +3,7 @@
 import itertools
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from bayesift import _core
 from bayesift._errors import InputError, quoted
-from bayesift._types import ColumnName, TableLike, is_whole
+from bayesift._types import ColumnName, TableLike, decoded, is_whole
 
 
 def column_names(X: TableLike) -> Sequence[ColumnName]:
@@ -32,6 +32,8 @@ def as_matrix(X: TableLike) -> NDArray[Any]:
         raise InputError("X is a LazyFrame; pass X.collect()")
     matrix = as_array(X, "X")
     if matrix.ndim != 2:
+        if matrix.dtype.names or any(isinstance(first, Mapping) for first in matrix.flat[:1]):
+            raise InputError("X holds records; make a table of them, as with pandas.DataFrame(X)")
         raise InputError(
             f"X must have rows and columns, but its shape is {matrix.shape}. Reshape your data "
             "with X.reshape(-1, 1) if it is one column, or X.reshape(1, -1) if it is one row"
@@ -45,7 +47,7 @@ def as_array(values: object, name: str) -> NDArray[Any]:
         return np.where(np.ma.getmaskarray(values), missing, values.data)
     starts_with_text = isinstance(values, list) and values and isinstance(values[0], str)
     try:
-        array = np.asarray(values, dtype=object if starts_with_text else None)
+        array = np.asarray(decoded(values), dtype=object if starts_with_text else None)
     except ValueError as error:
         raise InputError(f"{name} is not rectangular: {error}") from None
     # From a list that mixes strings and numbers, NumPy makes only strings.
@@ -63,10 +65,14 @@ def is_frame(X: object) -> bool:
     return as_frame(X) is not None
 
 
+def is_arrow(X: object) -> bool:
+    return is_instance(X, "pyarrow", "Table") or is_instance(X, "pyarrow", "RecordBatch")
+
+
 def labels_of(value: Any) -> Sequence[ColumnName]:
     """A frame's column names or a pandas series' index. Anything else has none."""
     if is_instance(value, "pandas", "Series"):
-        return _pandas_names(value.index)
+        return as_names(value.index)
     frame = as_frame(value)
     return () if frame is None else frame.names
 
@@ -93,14 +99,17 @@ def as_frame(X: TableLike) -> _Frame | None:
     if is_instance(X, "polars", "DataFrame"):
         return _Frame(len(X), X.columns, X.to_series)
     if is_instance(X, "pandas", "DataFrame"):
-        return _Frame(len(X), _pandas_names(X.columns), lambda position: X.iloc[:, position])
-    if is_instance(X, "pyarrow", "Table"):
-        return _Frame(len(X), X.column_names, X.column)
+        return _Frame(len(X), as_names(X.columns), lambda position: X.iloc[:, position])
+    if is_arrow(X):
+        # Only the columns of a table can be read as streams.
+        table = sys.modules["pyarrow"].table(X) if is_instance(X, "pyarrow", "RecordBatch") else X
+        return _Frame(len(X), X.column_names, table.column)
     return None
 
 
-def _pandas_names(index: Any) -> list[ColumnName]:
-    return [int(name) if is_whole(name) else str(name) for name in index]
+def as_names(labels: Any) -> list[ColumnName]:
+    """A label that is neither text nor a whole number is known by its text."""
+    return [int(label) if is_whole(label) else str(label) for label in labels]
 
 
 def _source(column: Any, name: str) -> object:
@@ -119,9 +128,23 @@ def _source(column: Any, name: str) -> object:
         if isinstance(column.dtype, np.dtype):
             return _source(column.to_numpy(), name)
         if column.dtype == "category":
+            if is_instance(column.array.categories, "pandas", "IntervalIndex"):
+                raise InputError(
+                    f"column {name} holds intervals, which cannot be states; "
+                    "name its bins, as with pandas.cut(..., labels=['low', 'high'])"
+                )
             return column.array.codes, _source(column.array.categories.to_numpy(), name)
         if "pyarrow" not in sys.modules or not hasattr(column.array, "__arrow_array__"):
             return column.to_numpy(dtype=object)
+        if hasattr(column.dtype, "pyarrow_dtype"):
+            return _source(column.array.__arrow_array__(), name)
+    elif is_instance(column, "pyarrow", "ChunkedArray"):
+        types = sys.modules["pyarrow"].types
+        if types.is_decimal(column.type):
+            # Arrow's direct cast can miss the nearest float, and so a bin's limit or a category.
+            return column.cast("string").cast("float64")
+        if types.is_float16(column.type):
+            return column.cast("float64")
     return column
 
 

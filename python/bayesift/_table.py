@@ -14,9 +14,9 @@ from bayesift._storage import (
     as_array,
     as_frame,
     as_matrix,
+    as_names,
     is_frame,
     is_instance,
-    labels_of,
     readable,
 )
 from bayesift._types import ColumnName, Json, TableLike
@@ -67,13 +67,17 @@ class Columns:
         return is_text and len(names) == len(self) and are_default(names)
 
     def values_of(self, row: Any) -> object:
-        """One row's values in order, from a mapping, a pandas row or a sequence."""
+        """One row's values in order, from a mapping, a pandas row, a named tuple or a sequence."""
         if isinstance(row, np.ndarray):
             if row.ndim == 1 and row.dtype.kind not in "mM" and type(row) is np.ndarray:
                 return row
             if row.shape[:-1] in ((), (1,)) and row.ndim:
                 return readable(as_array(row, "the row").ravel(), "the row")
-        elif isinstance(row, list | tuple):
+        elif isinstance(row, list):
+            return row
+        elif isinstance(row, tuple):
+            if hasattr(row, "_fields") and set(row._fields).issuperset(self.names):
+                return [getattr(row, str(name)) for name in self.names]
             return row
         if isinstance(row, Mapping) or is_instance(row, "pandas", "Series"):
             if not self.are_named and not isinstance(row, Mapping):
@@ -81,12 +85,13 @@ class Columns:
             try:
                 return [row[name] for name in self.names]
             except KeyError:
-                if not isinstance(row, Mapping) and self._go_by_position(labels_of(row)):
-                    return list(row)
-                absent = [name for name in self.names if name not in row]
-                raise InputError(
-                    f"{lacking(absent, set(row.keys()))}; None means missing"
-                ) from None
+                labels = as_names(row.keys())
+            if not isinstance(row, Mapping) and self._go_by_position(labels):
+                return list(row)
+            cells = dict(zip(labels, (value for _, value in row.items()), strict=True))
+            if absent := [name for name in self.names if name not in cells]:
+                raise InputError(f"{lacking(absent, set(labels))}; None means missing")
+            return [cells[name] for name in self.names]
         raise InputError(f"a row is a mapping or a flat sequence, not {quoted(row)}")
 
     def to_json(self) -> Json:

@@ -2,8 +2,9 @@
 
 import math
 import os
+import sys
 from numbers import Integral, Real
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeAlias, TypeGuard, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,9 @@ FilePath: TypeAlias = str | os.PathLike[str]
 TableLike: TypeAlias = Any
 ColumnName: TypeAlias = str | int
 Category: TypeAlias = str | bool | int | float
+
+# The types of pandas series whose blanks NumPy cannot turn into NaN.
+_HOLD_NA = ("object", "boolean", "bool[", "decimal")
 
 
 def is_whole(value: object) -> TypeGuard[int]:
@@ -49,8 +53,18 @@ def positive(name: str, value: object) -> float:
     return float(value)
 
 
+def decoded(values: Any) -> Any:
+    """NumPy would read the nulls of a dictionary-encoded Arrow column as one of its values."""
+    is_encoded = hasattr(values, "chunks") and hasattr(getattr(values, "type", None), "index_type")
+    return values.cast(values.type.value_type) if is_encoded else values
+
+
 def as_floats(name: str, values: object) -> Floats:
     try:
-        return np.asarray(values, dtype=np.float64)
+        if "numpy.ma" in sys.modules and isinstance(values, np.ma.MaskedArray):
+            values = np.ma.filled(values.astype(np.float64), np.nan)
+        elif hasattr(values, "iloc") and str(getattr(values, "dtype", "")).startswith(_HOLD_NA):
+            values = cast(Any, values).to_numpy(np.float64, na_value=np.nan)
+        return np.asarray(decoded(values), dtype=np.float64)
     except (OverflowError, TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers: {error}") from None

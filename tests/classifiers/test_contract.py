@@ -1,8 +1,11 @@
 """scikit-learn's estimator checks, and the errors that every classifier gives."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -30,6 +33,7 @@ ESTIMATORS = [
 ]
 FRAME = pd.DataFrame({"posts": [1.0, 2.0, 3.0, 4.0], "friends": [1, 0, 1, 2]})
 Y = [0, 0, 1, 1]
+ENCODED_WITH_NULL = pa.chunked_array([["a", None, "b", "b"]]).dictionary_encode()
 
 
 @pytest.mark.filterwarnings("ignore::bayesift.BayesiftWarning")
@@ -45,12 +49,18 @@ def test_scikit_learn_checks(estimator, check):
         (FRAME, Y, [1, np.nan, 1, 1], "nan in row 1"),
         (FRAME, Y[:3], None, "4 rows, but y has 3"),
         (FRAME, [0, None, 1, 1], None, "no label in row 1"),
+        (FRAME, ENCODED_WITH_NULL, None, "no label in row 1"),
+        (FRAME, pa.table({"y": ENCODED_WITH_NULL}), None, "no label in row 1"),
         (FRAME, [0, "a", 1, 1], None, "mix strings and numbers"),
         (FRAME, [0, 0.5, 1, 1], None, "continuous.*0.5"),
         (FRAME[["posts", "posts"]], Y, None, "more than one column is called 'posts'"),
         (FRAME.assign(day=pd.Timestamp(0)), Y, None, "column 'day' holds datetime"),
         (pl.DataFrame({"tags": [[1]] * 4}), Y, None, "column 'tags' holds .*List"),
         ([[1, 2], [3], [4], [5]], Y, None, "not rectangular"),
+        (FRAME.to_dict("records"), Y, None, "holds records"),
+        (FRAME.to_dict("list"), Y, None, "holds records"),
+        (FRAME.to_records(), Y, None, "holds records"),
+        (FRAME.assign(posts=pd.cut(FRAME["posts"], 2)), Y, None, "'posts' holds intervals.*labels"),
     ],
 )
 def test_bad_training_data_is_named(X, y, weights, message):
@@ -159,3 +169,61 @@ def test_fitted_arrays_cannot_be_edited(model):
     values = [value for name, value in vars(fitted).items() if name.endswith("_")]
     values += [item for value in values if isinstance(value, list) for item in value]
     assert {value.flags.writeable for value in values if isinstance(value, np.ndarray)} == {False}
+
+
+@pytest.mark.parametrize("signed", [[0, 0, 1, 1], [-1, -1, 1, 1]])
+@pytest.mark.parametrize("least", [2, 2**60, 2**63])
+def test_unsigned_labels_stay_exact_beside_signed_ones(signed, least, tmp_path):
+    unsigned = np.array(Y, np.uint64) + np.uint64(least)
+    first, second = (bs.MultinomialNB().fit(FRAME, y) for y in (unsigned, signed))
+    for model in (first.merge(second), second.merge(first), first.partial_fit(FRAME, signed)):
+        model.save(tmp_path / "model.json")
+        loaded = bs.load(tmp_path / "model.json")
+        assert repr(loaded.classes_.tolist()) == repr([signed[0], 1, least, least + 1])
+        assert loaded.class_count_.tolist() == [2, 2, 2, 2]
+
+
+def test_hashed_labels_stay_exact():
+    y = pl.Series([1, 1, 2**63 + 1, 2**63 + 1], dtype=pl.UInt64)
+    assert bs.GaussianNB().fit(FRAME, y).predict(FRAME).tolist() == y.to_list()
+
+
+def test_classes_may_be_a_set():
+    assert bs.GaussianNB().partial_fit(FRAME, Y, {2, 1, 0}).classes_.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        bs.GaussianNB(var_smoothing=np.float32(0.3)),
+        bs.NetworkClassifier([("posts", "friends")], "categorical", alpha=np.float32(0.3)),
+    ],
+)
+def test_a_float32_parameter_scores_the_same_once_saved(model, tmp_path):
+    model.fit(FRAME, Y).save(tmp_path / "model.json")
+    loaded = bs.load(tmp_path / "model.json")
+    assert loaded.predict_proba(FRAME).tolist() == model.predict_proba(FRAME).tolist()
+
+
+def test_record_batches_and_named_tuples_are_matched_by_name():
+    model, swapped = bs.GaussianNB().fit(FRAME, Y), FRAME[["friends", "posts"]]
+    expected = model.predict_proba(FRAME)
+    assert model.predict_proba(pa.RecordBatch.from_pandas(swapped)) == pytest.approx(expected)
+    for has_index in (False, True):
+        row = next(swapped.itertuples(has_index))
+        assert model.predict_proba_one(row) == pytest.approx(expected[0])
+
+
+def test_a_row_is_matched_by_labels_that_are_floats():
+    spectra = FRAME.set_axis([400.5, 401.5], axis=1)
+    model = bs.GaussianNB().fit(spectra, Y)
+    for row in (spectra.iloc[0, ::-1], spectra.iloc[0].to_dict()):
+        assert model.predict_proba_one(row) == pytest.approx(model.predict_proba(spectra)[0])
+
+
+def test_arrow_decimals_and_half_floats_are_numbers():
+    prices = [Decimal(cents) / 100 for cents in range(100)]
+    table = pa.table({"price": prices, "half": np.arange(100, dtype=np.float16)})
+    for X in (table, table.to_batches()[0], table.to_pandas(types_mapper=pd.ArrowDtype)):
+        found = bs.NaiveBayes("categorical").fit(X, Y * 25).categories_
+        assert found == {"price": tuple(map(float, prices)), "half": tuple(range(100))}

@@ -269,7 +269,8 @@ def statistics_over(statistics: S, own: Classes, classes: Classes) -> S:
     """Statistics of their `own` classes, spread over `classes`, which include those."""
     if len(classes) == len(own):
         return statistics
-    return statistics.with_classes(np.searchsorted(classes, own), len(classes))
+    positions = np.searchsorted(classes, own.astype(classes.dtype))
+    return statistics.with_classes(positions, len(classes))
 
 
 def _read_only(attribute: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ from bayesift import _core
 from bayesift._errors import InputError, TooLarge, listing, quoted
 from bayesift._json import typed
 from bayesift._layout import Categories, encoder_of
-from bayesift._storage import as_array, borrow_column, is_instance, is_sparse
+from bayesift._storage import as_array, borrow_column, is_arrow, is_instance, is_sparse
 from bayesift._types import Category, Codes, Floats, Json
 from bayesift._weights import check_weights
 
@@ -69,8 +69,8 @@ def encode_labels(
     return Labels(classes, codes, weights, name if isinstance(name, str) and name else None)
 
 
-def declared_classes(classes: ArrayLike) -> Classes:
-    vector = _as_vector(classes)
+def declared_classes(classes: ArrayLike | Set[Any]) -> Classes:
+    vector = _as_vector(list(classes) if isinstance(classes, Set) else classes)
     if len(vector) == 0:
         raise InputError("classes is empty; list every label, or leave it out")
     return encode_labels(vector, None, len(vector)).classes
@@ -91,7 +91,10 @@ def unite_classes(first: Classes, second: Classes) -> Classes:
     _check_unmixed([*first.tolist(), *second.tolist()])
     if set(second.tolist()) <= set(first.tolist()):
         return first
-    united = np.union1d(first, second)
+    if {first.dtype.kind, second.dtype.kind} == {"i", "u"}:
+        united = _plain_classes([*{*first.tolist(), *second.tolist()}])
+    else:
+        united = np.union1d(first, second)
     if len(united) > MAX_CLASSES:
         raise TooLarge(
             f"the batches have {len(united):,} classes in all, over the limit of {MAX_CLASSES:,}; "
@@ -108,7 +111,7 @@ def _as_vector(y: Any) -> Any:
     is_series = is_instance(y, "polars", "Series") or is_instance(y, "pandas", "Series")
     if is_series and not isinstance(y.dtype, np.dtype):
         return y
-    vector = as_array(y, "y")
+    vector = as_array(y.column(0) if is_arrow(y) and y.num_columns == 1 else y, "y")
     if vector.ndim == 2 and vector.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected; use y.ravel()"
         warnings.warn(message, DataConversionWarning, stacklevel=4)
@@ -132,8 +135,16 @@ def _as_classes(names: list[Category] | None, y: Any) -> Classes:
     _check_unmixed(names)
     if isinstance(y, np.ndarray) and y.dtype.kind in "biufU":
         return np.array(sorted(names), dtype=y.dtype)
+    return _plain_classes(names)
+
+
+def _plain_classes(names: list[Category]) -> Classes:
     is_text = any(isinstance(name, str) for name in names)
-    return np.array(sorted(names), dtype=object if is_text else None)
+    classes = np.array(ordered := sorted(names), dtype=object if is_text else None)
+    # NumPy would round whole numbers to floats, if only some of them need uint64.
+    if ordered and classes.dtype.kind == "f":
+        return np.array(ordered, dtype=np.uint64 if classes[0] >= 0 else object)
+    return classes
 
 
 def _check_unmixed(names: Sequence[Category]) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from bayesift import _core
 from bayesift._errors import InputError, quoted
-from bayesift._storage import as_matrix, column_names, is_frame, is_instance
+from bayesift._storage import as_matrix, column_names, is_arrow, is_frame, is_instance
 from bayesift._table import borrow_columns, check_distinct, lacking
 from bayesift._types import ColumnName, Floats, TableLike
 from bayesift._weights import check_weights
@@ -173,13 +173,6 @@ def as_table(frame: TableLike) -> TableLike:
             f"a network is learned from a frame or an array, not {quoted(frame)}; "
             "make one with polars.DataFrame or polars.read_csv"
         )
-    if is_instance(frame, "pandas", "DataFrame"):
-        for name, dtype in frame.dtypes.items():
-            if is_instance(getattr(dtype, "categories", None), "pandas", "IntervalIndex"):
-                raise InputError(
-                    f"column {quoted(name)} holds intervals, which cannot be states; "
-                    "name its bins, as with pandas.cut(..., labels=['low', 'high'])"
-                )
     return frame if is_frame(frame) else as_matrix(frame)
 
 
@@ -195,7 +188,7 @@ def _forget(codes: StateCodes, values: list[list[Any]], weights: Floats) -> None
 def _dtypes(frame: TableLike) -> Sequence[Any]:
     if isinstance(frame, np.ndarray):
         return [frame.dtype] * frame.shape[1]
-    return frame.schema.types if is_instance(frame, "pyarrow", "Table") else list(frame.dtypes)
+    return frame.schema.types if is_arrow(frame) else list(frame.dtypes)
 
 
 def _declared(name: ColumnName, dtype: Any, table: _core.Table, position: int) -> States:
