@@ -268,3 +268,40 @@ def test_a_number_selects_the_interval_that_holds_it(last):
     net, expected = with_states(["(-inf, 0]", "(0, 1.5]", last]), [1 / 8, 3 / 5, 6 / 7]
     assert [net.query("F", {"K": x})["y"] for x in (0, 1.5, 9)] == approx(expected)
     assert_allclose(net.predict_proba(pl.DataFrame({"K": [0.0, 1.5, 9.0]}), "F")[:, 1], expected)
+
+
+def test_a_labelled_table_is_matched_to_the_states_by_name():
+    assert bs.DiscreteNode("F", NY, table=pd.Series({"y": 0.1, "n": 0.9})) == binary("F", [], 0.1)
+    columns = {"y": [0.1, 0.8], "n": [0.9, 0.2]}
+    for table in (pd.DataFrame(columns, NY), pd.DataFrame(columns), pl.DataFrame(columns)):
+        net = bs.BayesianNetwork([FAB[0], bs.DiscreteNode("A", NY, ["F"], table=table)])
+        assert net.query("F", {"A": "y"})["y"] == approx(8 / 17)
+    with pytest.raises(bs.InputError, match="labelled 'yes', 'n', but the states are 'n', 'y'"):
+        bs.DiscreteNode("F", NY, table=pd.Series({"yes": 0.1, "n": 0.9}))
+
+
+@pytest.mark.parametrize("states", [[True, False], [1, 2], NY])
+def test_a_table_with_default_labels_goes_by_position(states):
+    assert bs.DiscreteNode("F", states, table=pd.Series([0.9, 0.1])).table.tolist() == [0.9, 0.1]
+
+
+def test_rows_labelled_in_another_order_than_the_parent_are_refused():
+    table = pd.DataFrame([[0.2, 0.8], [0.9, 0.1]], ["y", "n"], NY)
+    for child in (
+        bs.DiscreteNode("A", NY, ["F"], table=table),
+        bs.GaussianNode("X", ["F"], intercept=table["y"], variance=1),
+    ):
+        with pytest.raises(bs.InputError, match="rows for 'y', 'n', but the states of 'F' are 'n'"):
+            bs.BayesianNetwork([FAB[0], child])
+
+
+def test_labelled_coefficients_are_matched_to_the_parents_by_name():
+    child = bs.GaussianNode("Z", ["X", "Y"], coefficients=pd.Series({"Y": 1, "X": 2}), variance=1)
+    net = bs.BayesianNetwork([*(bs.GaussianNode(name, variance=1) for name in "XY"), child])
+    assert net.query("Z", {"X": 10, "Y": 1}).mean == approx(21)
+
+
+def test_a_record_batch_is_a_table():
+    table = pa.table({"F": ["n", "n", "y", "y"], "X": [0.0, 2.0, 4.0, 6.0]})
+    whole, batch = (bs.BayesianNetwork.fit(x, [("F", "X")]) for x in (table, *table.to_batches()))
+    assert batch == whole

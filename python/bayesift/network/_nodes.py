@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesift._errors import InputError, TooLarge, listing, quoted
+from bayesift._storage import labels_of
+from bayesift._table import are_default
 from bayesift._types import Category, ColumnName, Floats, Json, as_floats, is_whole
 from bayesift.network._states import StateFinder, as_list, checked_states, repeated
 
@@ -24,13 +26,15 @@ MAX_CELLS = 1 << 26
 class _Node:
     name: ColumnName
     parents: tuple[ColumnName, ...]
+    # The labels along the first axis of each part that came from pandas.
+    _indexes: Mapping[str, Sequence[object]]
 
     def _name(self, name: object, parents: object) -> None:
         checked = _checked_name(name)
         listed = as_list(parents, f"the parents of node {quoted(checked)}")
         if twice := repeated(names := tuple(map(_checked_name, listed))):
             raise InputError(f"node {quoted(checked)} lists the parent {listing(twice)} twice")
-        vars(self).update(name=checked, parents=names)
+        vars(self).update(name=checked, parents=names, _indexes={})
 
     def _numbers(self, part: str, values: object) -> Floats:
         """A copy that cannot be changed, so that the node always equals its compiled form."""
@@ -40,7 +44,21 @@ class _Node:
         if not np.isfinite(numbers).all():
             raise InputError(f"the {part} of node {quoted(self.name)} holds NaN or infinity")
         numbers.flags.writeable = False
+        if hasattr(values, "iloc"):
+            vars(self)["_indexes"][part] = list(cast(Any, values).index)
         return numbers
+
+    def _check_indexes(self, parents: Sequence["Node"]) -> None:
+        """A node is made before its parent's states are known, so it cannot sort its own rows."""
+        for part, index in self._indexes.items():
+            for parent in [one for one in parents if isinstance(one, DiscreteNode)][:1]:
+                places = parent._places_of(index)
+                if len(places) == len(index) and places != sorted(places):
+                    raise InputError(
+                        f"the {part} of node {quoted(self.name)} has rows for {listing(index)}, "
+                        f"but the states of {quoted(parent.name)} are {listing(parent.states)}; "
+                        "put the rows in that order, as with .loc[states]"
+                    )
 
     def _arguments(self) -> Json:
         raise NotImplementedError
@@ -82,7 +100,26 @@ class DiscreteNode(_Node):
                 f"axis for each of its {len(self.parents)} parents, then one for its "
                 f"{len(self.states)} states"
             )
+        if not isinstance(table, list | np.ndarray):
+            numbers = self._by_name(numbers, labels_of(table))
         vars(self).update(table=self._normalised(numbers))
+
+    def _by_name(self, table: Floats, labels: Sequence[ColumnName]) -> Floats:
+        """Labels that name no state, or only count from 0, leave the last axis as it is."""
+        places = self._places_of(labels)
+        if len(set(places)) == len(self.states):
+            return self._numbers("table", table[..., np.argsort(places)])
+        if places and not are_default(labels):
+            raise InputError(
+                f"the table of node {quoted(self.name)} is labelled {listing(labels)}, but the "
+                f"states are {listing(self.states)}; make them agree"
+            )
+        return table
+
+    def _places_of(self, labels: Sequence[object]) -> list[int]:
+        """Of the labels that name a state. They are read as text, so that 0 is not False."""
+        places = (self._finder.find(str(label)) for label in labels)
+        return [at for at in places if at is not None and at < len(self.states)]
 
     def _normalised(self, table: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -118,6 +155,7 @@ class DiscreteNode(_Node):
                 f"the table of node {quoted(self.name)} has shape {self.table.shape}, but its "
                 f"parents {listing(self.parents)} and its states need {(*shape, len(self.states))}"
             )
+        self._check_indexes(parents)
         return self.table.reshape(-1, len(self.states))
 
     def _arguments(self) -> Json:
@@ -151,6 +189,8 @@ class GaussianNode(_Node):
     ) -> None:
         self._name(name, parents)
         slopes: object
+        if (labels := labels_of(coefficients)) and set(labels) <= set(self.parents):
+            coefficients = {name: cast(Any, coefficients)[name] for name in labels}
         if isinstance(coefficients, Mapping):
             items = coefficients.items()
             slopes = {_checked_name(key): self._numbers("coefficients", one) for key, one in items}
@@ -179,6 +219,7 @@ class GaussianNode(_Node):
                     f"the {part} of node {quoted(self.name)} has shape {values.shape}; give one "
                     f"number, or shape {shape} for the states of its discrete parents"
                 )
+        self._check_indexes(parents)
         check_cells(self.name, (*shape, len(parts)))
         columns = [np.broadcast_to(one.item() if one.size == 1 else one, shape) for _, one in parts]
         return np.stack(columns, axis=-1).reshape(-1, len(parts))
