@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
@@ -207,3 +209,27 @@ def test_a_dirichlet_takes_rows_of_counts():
 def test_bad_input_is_named(call, message):
     with pytest.raises(bs.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        bs.Dirichlet([1, 1, 1]),
+        bs.GridPrior(np.linspace(0.5, 5, 10), 0, uniform),
+        bs.GaussianMeanPrior(0, 1, 1),
+    ],
+)
+@pytest.mark.parametrize(
+    "X",
+    [
+        [1, None, 2],
+        np.ma.masked_equal([1, 0, 2], 0),
+        pd.Series([1, pd.NA, 2]),
+        pa.chunked_array([[1, None, 2]]).dictionary_encode(),
+    ],
+)
+def test_a_missing_sample_is_integrated_out(prior, X):
+    with pytest.warns(bs.BayesiftWarning, match="left out 1 of 3"):
+        assert_allclose(prior.update(X, [1, 5, 2]).mean, prior.update([1, 2, 2]).mean)
+    density = prior.predictive().logpdf
+    assert_allclose(density(X), [density(1), 0, density(2)], atol=1e-12)

@@ -8,9 +8,8 @@ from scipy.special import betaincinv, gammaln
 
 from bayesift._errors import InputError, quoted
 from bayesift._types import Floats, Indices, TableLike, as_floats
-from bayesift._weights import check_weights
 from bayesift.estimation._distributions import Distribution, Seed, describe, generator
-from bayesift.estimation._prior import Prior
+from bayesift.estimation._prior import Prior, present_samples
 
 
 class Categorical(Distribution):
@@ -22,8 +21,10 @@ class Categorical(Distribution):
         self.probabilities = probabilities
 
     def logpdf(self, X: TableLike) -> Any:
+        is_missing = np.isnan(samples := as_floats("X", X))
+        codes = _codes(np.where(is_missing, 0, samples), len(self.probabilities))
         with np.errstate(divide="ignore"):
-            return np.log(self.probabilities)[_codes(as_floats("X", X), len(self.probabilities))]
+            return np.where(is_missing, 0, np.log(self.probabilities)[codes])[()]
 
     def __repr__(self) -> str:
         return describe(self, "probabilities")
@@ -49,8 +50,8 @@ class Dirichlet(Prior):
         return np.asarray(self._alpha / self._alpha.sum())
 
     def update(self, X: TableLike, weights: ArrayLike | None = None) -> Self:
-        samples, categories = np.atleast_1d(as_floats("X", X)), len(self._alpha)
-        checked = check_weights(weights, len(samples), "weights")
+        samples, checked = present_samples(X, weights)
+        categories = len(self._alpha)
         counts: ArrayLike
         if samples.shape[1:] in ((), (1,)):
             counts = np.bincount(_codes(samples.ravel(), categories), checked, categories)

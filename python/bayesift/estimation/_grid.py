@@ -12,9 +12,8 @@ from scipy.special import logsumexp
 
 from bayesift._errors import ImpossibleEvidence, InputError, TooLarge
 from bayesift._types import Floats, TableLike, as_floats
-from bayesift._weights import check_weights
 from bayesift.estimation._distributions import Distribution, Seed, chunks, generator
-from bayesift.estimation._prior import Prior
+from bayesift.estimation._prior import Prior, present_samples
 
 MAX_POINTS = 20_000_000
 
@@ -87,8 +86,7 @@ class GridPrior(Prior):
         return float(logsumexp(self._log_joint(X, weights)))
 
     def _log_joint(self, X: TableLike, weights: ArrayLike | None) -> Floats:
-        samples = np.atleast_1d(as_floats("X", X))
-        checked = check_weights(weights, len(samples), "weights")
+        samples, checked = present_samples(X, weights)
         counts = np.ones(len(samples)) if checked is None else checked
         samples, counts = samples[counts > 0], counts[counts > 0]
         log_joint, is_possible = self._log_mass.copy(), self._log_mass > -np.inf
@@ -145,9 +143,10 @@ class Mixture(Distribution):
     def logpdf(self, X: TableLike) -> Any:
         given = as_floats("X", X)
         samples = np.atleast_1d(given)
-        result = np.empty(len(samples))
-        for rows, terms in _likelihoods(self._log_likelihood, samples, self._points):
-            result[rows] = logsumexp(terms + self._log_mass, axis=1)
+        result = np.zeros(len(samples))
+        seen = np.flatnonzero(~np.isnan(samples).all(axis=tuple(range(1, samples.ndim))))
+        for rows, terms in _likelihoods(self._log_likelihood, samples[seen], self._points):
+            result[seen[rows]] = logsumexp(terms + self._log_mass, axis=1)
         return result if given.ndim else result[0]
 
 

@@ -48,7 +48,10 @@ def maximize_likelihood(
     with np.errstate(all="ignore"):
         best, lowest = first.ravel(), loss(first.ravel())
         if first.size == 0 or lowest == math.inf:
-            raise InputError(f"the samples are impossible at start={quoted(start)}; choose another")
+            raise InputError(
+                f"the samples are impossible at start={quoted(start)}; choose another, "
+                "or drop any sample that is missing"
+            )
         for _ in range(ROUNDS):
             before = lowest
             best, lowest = _descend(loss, best, lowest)

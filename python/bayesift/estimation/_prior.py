@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from typing import Any, Literal, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from bayesift._errors import InputError, check_choice, quoted
-from bayesift._types import TableLike, is_whole, positive
+from bayesift._errors import InputError, check_choice, quoted, warn
+from bayesift._types import Floats, TableLike, as_floats, is_whole, positive
+from bayesift._weights import check_weights
 from bayesift.estimation._class_moments import ClassMoments
 from bayesift.estimation._distributions import Distribution, Seed
 from bayesift.estimation._moments import Moments, summarise
@@ -62,6 +64,19 @@ class Prior(ABC):
 
     @abstractmethod
     def _sampled(self, draws: int, seed: Seed) -> Distribution: ...
+
+
+def present_samples(X: TableLike, weights: ArrayLike | None) -> tuple[Floats, Floats | None]:
+    """The samples, with weight 0 for each that has a missing cell."""
+    samples = np.atleast_1d(as_floats("X", X))
+    checked = check_weights(weights, len(samples), "weights")
+    is_missing = np.isnan(samples).any(axis=tuple(range(1, samples.ndim)))
+    if not is_missing.any():
+        return samples, checked
+    counts = np.ones(len(samples)) if checked is None else checked
+    if left_out := np.count_nonzero(counts[is_missing]):
+        warn(f"left out {left_out:,} of {len(samples):,} samples for a missing cell")
+    return np.where(np.isnan(samples), 0, samples), np.where(is_missing, 0, counts)
 
 
 def observe(space: Space, X: TableLike, weights: ArrayLike | None) -> tuple[Space, ClassMoments]:
