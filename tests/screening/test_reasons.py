@@ -133,3 +133,11 @@ def test_an_account_is_found_by_its_id_or_number(accounts, screener):
     assert numbered.explain(accounts, id=201) == numbered.explain(account)
     with pytest.raises(bs.InputError, match="no account number '301'"):
         numbered.explain(accounts, id=301)
+
+
+def test_an_account_may_hold_half_an_emoji(accounts):
+    spec = {"features": {"length": {"expr": "LENGTH(client)"}}}
+    trained = bs.Screener.train(accounts, spec=spec, model="naive")
+    expected = trained.score_one({"client": "web"}).log_odds
+    for score in (trained.score_one, trained.explain):
+        assert score({"client": "we\ud83d"}).log_odds == expected

@@ -75,9 +75,13 @@ class Preparation:
         return {name: account[keys[at]] for name, at in zip(names, positions, strict=True)}
 
     def as_table(self, inputs: Mapping[str, Any]) -> pl.DataFrame:
-        """One account's inputs as a row."""
+        """One account's inputs as a row. Half of an emoji becomes a question mark."""
         schema = {name: _DTYPES.get(kind, pl.Float64) for name, kind in self.inputs.items()}
-        return pl.DataFrame([dict(inputs)], schema=schema)
+        row = {
+            name: cell.encode(errors="replace").decode() if isinstance(cell, str) else cell
+            for name, cell in inputs.items()
+        }
+        return pl.DataFrame([row], schema=schema)
 
     def derive_one(self, inputs: Mapping[str, Any], as_of: date | None) -> list[Any]:
         """One account's features. polars is used only if a feature is an expression."""
