@@ -20,6 +20,12 @@ def comparisons() -> Iterator[Comparison]:
         X, y = gaussian_classes(*shape, CLASSES)
         yield from _full(X, y, title, (1, 1, 1) if title else (3.5, 5, 7))
     yield from _tied(*gaussian_classes(classes=CLASSES))
+    wide = gaussian_classes(16_000, 1_500)[0]
+    yield Comparison(
+        "Moments.of, 16k x 1,500",
+        lambda: bs.Moments.of(wide).cov,
+        Rival("np.cov", lambda: np.cov(wide, rowvar=False, ddof=0)),
+    )
 
 
 def _full(

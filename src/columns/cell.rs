@@ -26,7 +26,7 @@ impl Cell<'_> {
         }
     }
 
-    /// The value as a number, NaN if it is missing, or `None` for text that spells no number.
+    /// The value as a number, NaN if it is missing or blank, or `None` for other text.
     pub fn number(&self) -> Option<f64> {
         match self {
             Self::Missing => Some(f64::NAN),
@@ -36,6 +36,7 @@ impl Cell<'_> {
                 Some(i64::try_from(*whole).map_or_else(|_| huge(*whole), |small| small as f64))
             }
             Self::Real(real) => Some(*real),
+            Self::Text(text) if text.trim().is_empty() => Some(f64::NAN),
             Self::Text(text) => text.trim().parse().ok(),
         }
     }

@@ -305,3 +305,10 @@ def test_a_record_batch_is_a_table():
     table = pa.table({"F": ["n", "n", "y", "y"], "X": [0.0, 2.0, 4.0, 6.0]})
     whole, batch = (bs.BayesianNetwork.fit(x, [("F", "X")]) for x in (table, *table.to_batches()))
     assert batch == whole
+
+
+def test_blank_text_in_a_continuous_column_is_unobserved():
+    cause = bs.DiscreteNode("F", ["n", "y"], table=[0.9, 0.1])
+    net = bs.BayesianNetwork([cause, bs.GaussianNode("X", ["F"], intercept=[0, 2], variance=1)])
+    found = net.predict_proba(pl.DataFrame({"X": ["", " ", "1"]}), "F")
+    assert found[:, 1] == pytest.approx([0.1] * 3)

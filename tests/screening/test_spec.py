@@ -110,6 +110,7 @@ def test_expressions_see_numbers_truths_and_text(accounts):
         ({"expr": "ratio + (SELECT 1)"}, "subquery"),
         ({"expr": "ratio * EXTRACT(year FROM current_date)"}, "reads the clock"),
         ({"expr": "ratio +"}, r"feature 'x' = 'ratio \+' cannot be used"),
+        ({"expr": "ratio followers"}, "is an operator missing"),
         ({"expr": "client * 2"}, "cannot be used"),
         ({"expr": "avatar = 'no'"}, "boolean here, not text"),
         ({"expr": "ratio > 1 OR 'Yes' <> avatar"}, "boolean here, not text"),

@@ -33,7 +33,13 @@ def _parse(feature: str, sql: str) -> pl.Expr:
     if _SUBQUERY.search(code):
         raise _refusal(feature, sql, "a subquery would make a score depend on other rows")
     with _explaining(feature, sql):
-        return pl.sql_expr(sql)
+        expression = pl.sql_expr(sql)
+    try:
+        # SQL reads `a b` as a, renamed b, but not within brackets.
+        pl.sql_expr(f"({sql}\n)")
+    except pl.exceptions.PolarsError:
+        raise _refusal(feature, sql, "its end is left over; is an operator missing?") from None
+    return expression
 
 
 def columns_used(feature: str, sql: str) -> list[str]:
