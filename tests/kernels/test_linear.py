@@ -82,3 +82,16 @@ def test_a_damaged_sparse_matrix_is_refused(part, value):
     for call in (lambda: model.predict(X), lambda: model.fit(X, [0, 1, 1])):
         with pytest.raises(bs.InputError, match="damaged"):
             call()
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_threads_that_share_a_block_by_class_give_the_same_sums(classes):
+    random = np.random.default_rng(classes)
+    X = sparse.random_array((60, 70_000), density=0.001, format="csr", rng=random)
+    labels = random.integers(classes, size=60, dtype=np.uint32)
+    # Only the last class misses a cell.
+    X.data[X.indptr[(labels == classes - 1).argmax()]] = np.nan
+    arguments = Matrix.for_fitting(X)[1].native, (True, None), (labels, classes, None)
+    found = on_any_threads(lambda: _core.sum_by_class(*arguments))
+    expected = reference.sum_by_class(X.toarray(), labels, classes, None)
+    assert_allclose(found[:2], np.reshape(expected, (2, -1)), atol=1e-12)
