@@ -8,6 +8,8 @@ from bayesift._types import Category, Codes, Floats
 
 __all__ = [
     "FIRST_VALUE",
+    "LARGEST_NUMBER",
+    "MAX_CELLS",
     "MISSING",
     "NO_CODE",
     "UNSEEN",

@@ -55,6 +55,8 @@ impl PyJoint<'_> {
             .into_iter()
             .enumerate()
             .map(|(class, &dof)| {
+                // Each class may be done before its own kernel first polls.
+                py.check_signals()?;
                 let factor: Vec<f64> = factors.index_axis(Axis(0), class).iter().copied().collect();
                 let (mean, normalisers) =
                     (means.row(class).to_vec(), normalisers.row(class).to_vec());
