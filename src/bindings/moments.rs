@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::columns::PyTable;
 use super::runtime::run;
-use super::stats::PyLabels;
+use super::stats::{PyLabels, as_optional_slice};
 use crate::stats::{self, Scatter, Shape};
 
 /// Flat arrays by class (total weights, column weights, means, scatter), and the rows left out.
@@ -26,7 +26,7 @@ pub fn moments<'py>(
     } else {
         Shape::Diagonal
     };
-    let centres = centres.as_ref().map(|all| all.as_slice()).transpose()?;
+    let centres = as_optional_slice(&centres)?;
     let found = run(py, |workers| {
         stats::moments(&table.0, labels, shape, centres, workers)
     })?;

@@ -50,23 +50,19 @@ impl PyJoint<'_> {
         );
         let (means, factors, normalisers) =
             (means.as_array(), factors.as_array(), normalisers.as_array());
-        let densities = dofs
-            .as_array()
-            .into_iter()
-            .enumerate()
-            .map(|(class, &dof)| {
-                // Each class may be done before its own kernel first polls.
-                py.check_signals()?;
+        let dofs = dofs.as_array();
+        let densities = run(py, |workers| {
+            let density = |(class, &dof): (usize, &f64)| {
                 let factor: Vec<f64> = factors.index_axis(Axis(0), class).iter().copied().collect();
                 let (mean, normalisers) =
                     (means.row(class).to_vec(), normalisers.row(class).to_vec());
-                run(py, |workers| {
-                    Density::new(&mean, &factor, dof, &normalisers, workers)
-                })
-            });
+                Density::new(&mean, &factor, dof, &normalisers, workers)
+            };
+            dofs.iter().enumerate().map(density).collect()
+        })?;
         Ok(Joint {
             columns,
-            densities: densities.collect::<Result<_, _>>()?,
+            densities,
             is_fallback,
         })
     }

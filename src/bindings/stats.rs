@@ -73,13 +73,19 @@ impl PyLabels<'_> {
             rows,
             self.0.as_slice()?,
             self.1,
-            borrow_weights(&self.2, rows)?,
+            as_optional_slice(&self.2)?,
         )?)
     }
 }
 
+pub fn as_optional_slice<'a>(
+    array: &'a Option<PyReadonlyArray1<f64>>,
+) -> PyResult<Option<&'a [f64]>> {
+    Ok(array.as_ref().map(|array| array.as_slice()).transpose()?)
+}
+
 pub fn borrow_weights<'a>(weights: &'a PyWeights, rows: usize) -> PyResult<Option<&'a [f64]>> {
-    let weights = weights.as_ref().map(|all| all.as_slice()).transpose()?;
+    let weights = as_optional_slice(weights)?;
     ensure!(
         weights.is_none_or(|weights| weights.len() == rows),
         "each row needs one weight"

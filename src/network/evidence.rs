@@ -32,20 +32,25 @@ impl Observed<'_> {
         }
     }
 
-    /// Whether a cell is missing. An error is the row of a number beyond [`LARGEST_NUMBER`].
+    pub fn has_gaps(self) -> bool {
+        match self {
+            Self::States(states) => states.iter().max() == Some(&UNOBSERVED),
+            Self::Numbers(numbers) => numbers.iter().any(|number| number.is_nan()),
+        }
+    }
+
+    /// [`Self::has_gaps`], or from the same pass the row of a number beyond [`LARGEST_NUMBER`].
     fn survey(self) -> Result<bool, usize> {
-        let numbers = match self {
-            Self::States(states) => return Ok(states.iter().max() == Some(&UNOBSERVED)),
-            Self::Numbers(numbers) => numbers,
+        let Self::Numbers(numbers) = self else {
+            return Ok(self.has_gaps());
         };
         let is_huge = |number: &f64| number.abs() > LARGEST_NUMBER;
-        let (mut has_gaps, mut has_huge) = (false, false);
-        vectorised(
+        let (has_gaps, has_huge) = vectorised(
             #[inline(always)]
             || {
-                (has_gaps, has_huge) = numbers.iter().fold((false, false), |found, number| {
+                numbers.iter().fold((false, false), |found, number| {
                     (found.0 | number.is_nan(), found.1 | is_huge(number))
-                });
+                })
             },
         );
         match has_huge {

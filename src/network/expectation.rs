@@ -193,7 +193,8 @@ impl Step<'_> {
                         _ => 0.0,
                     };
                     let length = moments_cells(node);
-                    let moments = &mut statistics[member][given.lines[place] * length..][..length];
+                    let moments =
+                        &mut statistics[member][given.lines()[place] * length..][..length];
                     absorb(moments, share, &means, scatter);
                 }
             }

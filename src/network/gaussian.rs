@@ -49,12 +49,12 @@ impl<'a> Conditioner<'a> {
 
     /// `rows` have equal [keys](Group::write_keys). `switch` gives the state of a discrete parent,
     /// unless it is known.
-    pub fn condition(
-        &mut self,
-        group: &Group,
+    pub fn condition<'c>(
+        &'c mut self,
+        group: &'c Group,
         rows: &[usize],
         switch: impl Fn(usize) -> Option<usize>,
-    ) -> Conditioned<'_> {
+    ) -> Conditioned<'c> {
         let (network, evidence) = (self.network, self.evidence);
         let state = |node| switch(node).unwrap_or_else(|| evidence.states(node)[rows[0]].into());
         self.key.clear();
@@ -87,10 +87,9 @@ impl<'a> Conditioner<'a> {
             ),
         }
         Conditioned {
-            system,
+            members,
             sides,
             lanes: rows.len(),
-            lines,
         }
     }
 
@@ -160,11 +159,9 @@ fn add_multiples(sums: &mut [f64], factor: f64, column: &[f64], rows: &[usize]) 
 
 /// A group given some rows' evidence and one combination of its discrete parents.
 pub struct Conditioned<'a> {
-    system: &'a System,
+    members: Members<'a>,
     sides: &'a mut [f64],
     lanes: usize,
-    /// The row of each member's table that applied.
-    pub lines: &'a [usize],
 }
 
 /// One row and one combination of the discrete parents, kept so that others can be compared with it.
@@ -176,45 +173,38 @@ pub struct Baseline {
 }
 
 impl Conditioned<'_> {
+    /// The row of each member's table that applied.
+    pub fn lines(&self) -> &[usize] {
+        self.members.lines
+    }
+
     /// Of the one `row` that was given.
     pub fn baseline(&self, row: usize) -> Baseline {
         Baseline {
             row,
             sides: self.sides.to_vec(),
-            lines: self.lines.to_vec(),
-            log_constant: self.system.log_constant,
+            lines: self.lines().to_vec(),
+            log_constant: self.members.system.log_constant,
         }
     }
 
     /// The log density less the baseline's, for evidence so far out that the residuals round away
     /// the gaps between intercepts. A residual r + d adds -d (r + d / 2), and where only the
     /// intercepts differ, d comes from them alone.
-    pub fn log_ratio(
-        &self,
-        baseline: &Baseline,
-        network: &Network,
-        evidence: &Evidence,
-        group: &Group,
-    ) -> f64 {
-        let members = Members {
-            network,
-            evidence,
-            group,
-            system: self.system,
-            lines: self.lines,
-        };
+    pub fn log_ratio(&self, baseline: &Baseline) -> f64 {
+        let members @ Members { network, group, .. } = &self.members;
         let mut unshifted = vec![0.0; self.sides.len()];
         members.write_sides(&baseline.lines, &[baseline.row], &mut unshifted);
         let shift = |(place, &member): (usize, &usize)| {
             let node = &network.nodes[member];
-            let line = node.row(self.lines[place]);
+            let line = node.row(self.lines()[place]);
             (line[0] - node.row(baseline.lines[place])[0]) / line[line.len() - 1].sqrt()
         };
         let mut shifts: Vec<f64> = group.members.iter().enumerate().map(shift).collect();
-        self.system.rotate(&mut shifts, 1);
-        let mut log = self.system.log_constant - baseline.log_constant;
+        self.members.system.rotate(&mut shifts, 1);
+        let mut log = self.members.system.log_constant - baseline.log_constant;
         for (place, &residual) in baseline.sides.iter().enumerate() {
-            if !self.system.is_hidden(place) {
+            if !self.members.system.is_hidden(place) {
                 let gap = match unshifted[place] == residual {
                     true => shifts[place],
                     false => self.sides[place] - residual,
@@ -230,8 +220,10 @@ impl Conditioned<'_> {
         vectorised(
             #[inline(always)]
             || {
-                logs.fill(self.system.log_constant);
-                for place in (0..self.lines.len()).filter(|&place| !self.system.is_hidden(place)) {
+                logs.fill(self.members.system.log_constant);
+                for place in
+                    (0..self.lines().len()).filter(|&place| !self.members.system.is_hidden(place))
+                {
                     for (log, residual) in logs.iter_mut().zip(self.run(place)) {
                         *log -= 0.5 * residual * residual;
                     }
@@ -245,19 +237,22 @@ impl Conditioned<'_> {
     /// Turns the right-hand sides into the hidden members' means, which [`Self::means`] then reads.
     pub fn solved(self) -> Self {
         match self.lanes {
-            1 => self.system.solve(self.sides, 1),
-            lanes => self.system.solve(self.sides, lanes),
+            1 => self.members.system.solve(self.sides, 1),
+            lanes => self.members.system.solve(self.sides, lanes),
         }
         self
     }
 
     /// In each row, or `None` for an observed member.
     pub fn means(&self, place: usize) -> Option<&[f64]> {
-        self.system.is_hidden(place).then(|| self.run(place))
+        self.members
+            .system
+            .is_hidden(place)
+            .then(|| self.run(place))
     }
 
     pub fn covariance(&self, one: usize, other: usize) -> f64 {
-        self.system.covariance(one, other)
+        self.members.system.covariance(one, other)
     }
 
     #[inline(always)]

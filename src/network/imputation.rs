@@ -21,8 +21,7 @@ impl Network {
                 Drawn::States(states) => Observed::States(states),
                 Drawn::Numbers(numbers) => Observed::Numbers(numbers),
             };
-            let has_gaps = (0..cells.rows()).any(|row| cells.is_missing(row));
-            cells.rows() == evidence.rows && cells.fits(node.states) && !has_gaps
+            cells.rows() == evidence.rows && cells.fits(node.states) && !cells.has_gaps()
         };
         ensure!(
             filled.len() == self.nodes.len() && self.nodes.iter().zip(&filled).all(is_full),

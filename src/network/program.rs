@@ -125,8 +125,9 @@ impl<'a> Program<'a> {
         Ok(())
     }
 
-    /// Calls `read` with each block of `rows`, which ascend, and those of its lanes that hold a result. Returns
-    /// the other rows, whose probability is zero or too small for this arithmetic.
+    /// Calls `read` with each block of `rows`, which ascend, and those of its lanes that hold a
+    /// result. Returns the other rows, whose probability is zero or too small for this
+    /// arithmetic.
     pub fn run_in(
         &self,
         arithmetic: Arithmetic,

@@ -17,8 +17,6 @@ pub struct Categories {
     small: Vec<u32>,
     /// Whether those states are not simply `FIRST_VALUE` more than their numbers.
     is_shuffled: bool,
-    /// How many of those numbers are not names.
-    holes: usize,
     wholes: HashMap<i128, u32>,
     reals: HashMap<u64, u32>,
     texts: HashMap<Box<str>, u32>,
@@ -92,9 +90,8 @@ impl Categories {
         if let Ok(position @ ..SMALL) = usize::try_from(whole) {
             self.is_shuffled |=
                 position != self.small.len() || state != FIRST_VALUE + position as u32;
-            let length = self.small.len().max(position + 1);
-            self.holes = self.holes + (length - self.small.len()) - 1;
-            self.small.resize(length, UNSEEN);
+            self.small
+                .resize(self.small.len().max(position + 1), UNSEEN);
             self.small[position] = state;
         }
     }
@@ -107,7 +104,7 @@ impl Categories {
         scratch: &mut [u32],
     ) -> Result<bool> {
         let is_quick = self.small.len() == self.names.len()
-            && self.holes == 0
+            && !self.small.contains(&UNSEEN)
             && tiles.column(column).is_numeric();
         Ok(is_quick && !codes::encode(tiles.numbers(column)?, self.small.len(), false, scratch))
     }

@@ -50,15 +50,17 @@ class _Node:
 
     def _check_indexes(self, parents: Sequence["Node"]) -> None:
         """A node is made before its parent's states are known, so it cannot sort its own rows."""
+        parent = next((one for one in parents if isinstance(one, DiscreteNode)), None)
+        if parent is None:
+            return
         for part, index in self._indexes.items():
-            for parent in [one for one in parents if isinstance(one, DiscreteNode)][:1]:
-                places = parent._places_of(index)
-                if len(places) == len(index) and places != sorted(places):
-                    raise InputError(
-                        f"the {part} of node {quoted(self.name)} has rows for {listing(index)}, "
-                        f"but the states of {quoted(parent.name)} are {listing(parent.states)}; "
-                        "put the rows in that order, as with .loc[states]"
-                    )
+            places = parent._places_of(index)
+            if len(places) == len(index) and places != sorted(places):
+                raise InputError(
+                    f"the {part} of node {quoted(self.name)} has rows for {listing(index)}, "
+                    f"but the states of {quoted(parent.name)} are {listing(parent.states)}; "
+                    "put the rows in that order, as with .loc[states]"
+                )
 
     def _arguments(self) -> Json:
         raise NotImplementedError

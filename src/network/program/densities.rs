@@ -169,7 +169,7 @@ impl Block<'_> {
         lane: usize,
         out: &mut [f64],
     ) -> f64 {
-        let (program, lanes, row) = (self.program, self.rows.len(), self.rows[lane]);
+        let (lanes, row) = (self.rows.len(), self.rows[lane]);
         let logs = out[lane..].iter().step_by(lanes).enumerate();
         let best = logs
             .max_by(|a, b| a.1.total_cmp(b.1))
@@ -177,9 +177,9 @@ impl Block<'_> {
         let baseline = self.condition(group, factor, best, &[row]).baseline(row);
         let mut largest = 0.0f64;
         for (cell, log) in out[lane..].iter_mut().step_by(lanes).enumerate() {
-            let given = self.condition(group, factor, cell, &[row]);
-            let group = &program.plan.groups[group];
-            *log = given.log_ratio(&baseline, program.network, program.evidence, group);
+            *log = self
+                .condition(group, factor, cell, &[row])
+                .log_ratio(&baseline);
             largest = largest.max(*log);
         }
         largest
