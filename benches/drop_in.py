@@ -36,14 +36,14 @@ def comparisons() -> Iterator[Comparison]:
 
 def _with_targets() -> Iterator[Comparison]:
     X, y = gaussian_classes()
-    yield from _pair("GaussianNB", "", X, y, _gaussian_reference, (20, 20))
+    yield from _pair("GaussianNB", "", X, y, _gaussian_reference, (25, 30))
     X, model = X.astype(np.float32), bs.GaussianNB().fit(X, y)
     run = _onnx(naive_bayes.GaussianNB().fit(X.astype(np.float64), y), X)
     peer = Rival("ONNX Runtime", lambda: run(X), _near)
     yield Comparison(
         "GaussianNB.predict_proba, float32", lambda: model.predict_proba(X), peer, None, 5, X
     )
-    yield from _pair("CategoricalNB", "", *categorical_classes(), _categorical_reference, (12, 25))
+    yield from _pair("CategoricalNB", "", *categorical_classes(), _categorical_reference, (25, 30))
     yield from _pair("MultinomialNB", ", sparse", *word_counts(), targets=(3, 3))
 
 

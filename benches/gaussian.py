@@ -25,6 +25,7 @@ def comparisons() -> Iterator[Comparison]:
         "Moments.of, 16k x 1,500",
         lambda: bs.Moments.of(wide).cov,
         Rival("np.cov", lambda: np.cov(wide, rowvar=False, ddof=0)),
+        target=1,
     )
 
 

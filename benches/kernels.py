@@ -155,6 +155,16 @@ def _gaussian_network(nodes: int = 40) -> Iterator[Comparison]:
         ),
         data=seen,
     )
+    signs = (
+        bs.GaussianNode(name, ["cause"], coefficients=[0.8], variance=1) for name in frame.columns
+    )
+    star = bs.BayesianNetwork([bs.GaussianNode("cause", variance=1), *signs])
+    yield Comparison(
+        "The same where all 20 bear on it",
+        lambda: star.predict_proba(frame, "cause").mean,
+        reference=Rival("NumPy", lambda: seen @ np.full(target, 0.8 / (1 + target * 0.8**2))),
+        data=seen,
+    )
     yield Comparison(
         "The log density of those 20",
         lambda: net.log_probability(frame),

@@ -67,7 +67,7 @@ def _structure(sample: Sample) -> Comparison:
         lambda: bs.learn_structure(sample.frame, progress=False),
         Rival("pyAgrum hill climbing", _pyagrum_search(sample), is_no_worse),
         Rival("NumPy", search_in_numpy, is_no_worse),
-        target=10,
+        target=15,
     )
 
 

@@ -36,7 +36,7 @@ Evidence = dict[str, str]
 
 def comparisons() -> Iterator[Comparison | Group]:
     names = sorted(path.stem for path in FOLDER.glob("answers/*.json"))
-    yield Group("Ten queries, geometric mean", map(_queries, names), target=10)
+    yield Group("Ten queries, geometric mean", map(_queries, names), target=15)
     yield from map(_marginals, names)
     yield from (_batch(name, *sizes) for name, sizes in BATCHES.items())
     yield from _loading("munin")

@@ -39,6 +39,7 @@ pub use batch::Batch;
 pub use dirichlet::Dirichlets;
 pub use dynamic::{Dynamic, Sequences};
 pub use evidence::{Evidence, LARGEST_NUMBER, Observed, UNOBSERVED};
+pub use gaussian::Regression;
 pub use graph::{MAX_STATES, Network, Node};
 pub use queries::Query;
 pub use sample::Drawn;

@@ -1,48 +1,43 @@
 //! Matrix products, shared by scatter matrices, Hessians and whitening.
 
+use std::array::from_fn;
+
 use pulp::{Simd, WithSimd};
 
 use crate::columns::split;
-use crate::simd::{aligned, dispatch, vectorised};
+use crate::simd::{aligned, dispatch, prefetch_after, vectorised};
 
-/// A block of the product is `HEIGHT` rows of two vectors, all of which stay in registers.
-pub const HEIGHT: usize = 4;
+/// A block of a wide triangle has this many rows of two vectors: 12 of AVX2's 16 registers.
+const MOST_HEIGHT: usize = 6;
 
 /// Two of the widest vectors. Rows that the product reads are padded to a multiple of this.
 pub const MAX_WIDTH: usize = 16;
 
-/// The sum over k of the outer products of `left[k]` and `right[k]`, where each side is given as
-/// memory that starts at k = 0, and the stride from one k to the next.
+/// The sum over k of the outer products of `H` numbers on the left and `N` vectors on the right.
+/// Each is given as memory that starts at k = 0, and each side with its stride from one k to the next.
 #[inline(always)]
-pub fn block<S: Simd>(
+pub fn block<S: Simd, const H: usize, const N: usize>(
     simd: S,
     depth: usize,
-    (left, left_stride): (&[f64], usize),
-    (right, right_stride): (&[f64], usize),
-) -> [[S::f64s; 2]; HEIGHT] {
-    let mut sums = [[simd.splat_f64s(0.0); 2]; HEIGHT];
+    (lefts, left_stride): ([&[f64]; H], usize),
+    (rights, right_stride): ([&[f64]; N], usize),
+) -> [[S::f64s; N]; H] {
+    let mut sums = [[simd.splat_f64s(0.0); N]; H];
     let Some(last) = depth.checked_sub(1) else {
         return sums;
     };
-    assert!(last * left_stride + HEIGHT <= left.len());
-    assert!(last * right_stride + 2 * S::F64_LANES <= right.len());
+    assert!(lefts.iter().all(|left| last * left_stride < left.len()));
+    assert!((rights.iter()).all(|right| last * right_stride + S::F64_LANES <= right.len()));
     for k in 0..depth {
-        // SAFETY: the assertions above cover the largest k, and vectors are plain floats.
-        let (factors, vectors) = unsafe {
-            (
-                left.as_ptr()
-                    .add(k * left_stride)
-                    .cast::<[f64; HEIGHT]>()
-                    .read(),
-                right
-                    .as_ptr()
-                    .add(k * right_stride)
-                    .cast::<[S::f64s; 2]>()
-                    .read_unaligned(),
-            )
-        };
-        for (sums, factor) in sums.iter_mut().zip(factors) {
-            let factor = simd.splat_f64s(factor);
+        let mut vectors = [simd.splat_f64s(0.0); N];
+        for (vector, right) in vectors.iter_mut().zip(rights) {
+            let address = right.as_ptr().wrapping_add(k * right_stride);
+            // SAFETY: the assertions above cover the largest k, and vectors are plain floats.
+            *vector = unsafe { address.cast::<S::f64s>().read_unaligned() };
+        }
+        for (sums, left) in sums.iter_mut().zip(lefts) {
+            // SAFETY: as above.
+            let factor = simd.splat_f64s(unsafe { *left.get_unchecked(k * left_stride) });
             for (sum, vector) in sums.iter_mut().zip(vectors) {
                 *sum = simd.mul_add_e_f64s(factor, vector, *sum);
             }
@@ -69,67 +64,40 @@ pub fn padded(width: usize) -> usize {
 
 /// The size of a lower triangle that is kept in padded rows.
 pub fn triangle_cells(width: usize) -> usize {
-    width.next_multiple_of(HEIGHT) * padded(width)
+    (width + MOST_HEIGHT) * padded(width)
 }
 
-/// The whole matrix, row by row, from its lower triangle.
-pub fn symmetric(triangle: &[f64], width: usize) -> impl Iterator<Item = f64> {
-    (0..width * width).map(move |cell| {
-        let (row, column) = (cell / width, cell % width);
-        triangle[row.max(column) * padded(width) + row.min(column)]
-    })
-}
-
-/// Adds each padded row's outer product to the lower triangle.
-pub fn add_outer_products(triangle: &mut [f64], width: usize, rows: &[f64]) {
-    /// In wider rows, a block's reads would each fall on another page.
-    const MOST_UNPACKED: usize = 64;
-    /// A panel of this many rows leaves room in the nearest cache.
-    const MOST_DEPTH: usize = 144;
-    let (stride, depth) = (padded(width), rows.len() / padded(width));
-    if width <= MOST_UNPACKED {
-        let steps = (MAX_WIDTH, stride);
-        return dispatch(Products {
-            triangle,
-            width,
-            depth,
-            rows,
-            steps,
-        });
-    }
-    let (mut buffer, depth) = (
-        Vec::new(),
-        depth.div_ceil(depth.div_ceil(MOST_DEPTH).max(1)),
-    );
-    for rows in rows.chunks(stride * depth.max(1)) {
-        let (depth, packed) = (rows.len() / stride, aligned(&mut buffer, rows.len()));
-        let panels = packed
-            .as_chunks_mut::<MAX_WIDTH>()
-            .0
-            .chunks_exact_mut(depth);
-        for (panel, first) in panels.zip((0..width).step_by(MAX_WIDTH)) {
-            for (part, row) in panel.iter_mut().zip(rows.chunks_exact(stride)) {
-                part.copy_from_slice(&row[first..][..MAX_WIDTH]);
+/// Appends the whole matrix, row by row, from its lower triangle.
+pub fn write_symmetric(triangle: &[f64], width: usize, out: &mut Vec<f64>) {
+    let start = out.len();
+    out.resize(start + width * width, 0.0);
+    // A few rows at a time, so that their mirror image fills whole cache lines.
+    for rows in split(0..width, MAX_WIDTH) {
+        for column in 0..rows.end {
+            for row in rows.start.max(column)..rows.end {
+                let cell = triangle[row * padded(width) + column];
+                out[start + row * width + column] = cell;
+                out[start + column * width + row] = cell;
             }
         }
-        let (rows, steps) = (&*packed, (depth * MAX_WIDTH, MAX_WIDTH));
-        dispatch(Products {
-            triangle,
-            width,
-            depth,
-            rows,
-            steps,
-        });
     }
+}
+
+/// Adds each padded row's outer product to the lower triangle. `packed` is working memory.
+pub fn add_outer_products(triangle: &mut [f64], width: usize, rows: &[f64], packed: &mut Vec<f64>) {
+    dispatch(Products {
+        triangle,
+        width,
+        rows,
+        packed,
+    });
 }
 
 struct Products<'a> {
     triangle: &'a mut [f64],
     width: usize,
-    depth: usize,
     rows: &'a [f64],
-    /// In `rows`: from one panel of [`MAX_WIDTH`] columns to the next, and from row to row.
-    steps: (usize, usize),
+    packed: &'a mut Vec<f64>,
 }
 
 impl WithSimd for Products<'_> {
@@ -137,30 +105,92 @@ impl WithSimd for Products<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
+        /// In wider rows, a block's reads would each fall on another page.
+        const MOST_UNPACKED: usize = 64;
+        /// Two panels of this many bytes leave room in the nearest cache.
+        const PANEL_BYTES: usize = 9 << 10;
+        let (width, stride, size) = (self.width, padded(self.width), S::F64_LANES);
+        let depth = self.rows.len() / stride;
+        if width <= MOST_UNPACKED {
+            let (cells, steps) = (self.rows, (size, stride));
+            // A lower block wastes less above the diagonal.
+            return Panels {
+                cells,
+                depth,
+                steps,
+            }
+            .add_to::<S, 4>(simd, self.triangle, width);
+        }
+        let depth = depth.div_ceil((8 * size * depth).div_ceil(PANEL_BYTES).max(1));
+        for rows in self.rows.chunks(stride * depth.max(1)) {
+            let depth = rows.len() / stride;
+            let cells = aligned(
+                self.packed,
+                depth * width.next_multiple_of(MOST_HEIGHT).next_multiple_of(size),
+            );
+            for (at, panel) in cells.chunks_exact_mut(depth * size).enumerate() {
+                for (part, row) in panel.chunks_exact_mut(size).zip(rows.chunks_exact(stride)) {
+                    part.copy_from_slice(&row[at * size..][..size]);
+                }
+            }
+            let steps = (depth * size, size);
+            Panels {
+                cells,
+                depth,
+                steps,
+            }
+            .add_to::<S, MOST_HEIGHT>(simd, self.triangle, width);
+        }
+    }
+}
+
+/// Rows, cut into panels that are one vector wide.
+struct Panels<'a> {
+    cells: &'a [f64],
+    depth: usize,
+    /// From one panel to the next, and from row to row.
+    steps: (usize, usize),
+}
+
+impl Panels<'_> {
+    #[inline(always)]
+    fn add_to<S: Simd, const HEIGHT: usize>(&self, simd: S, triangle: &mut [f64], width: usize) {
         /// The columns that stay in the cache while all others pass by.
-        const BAND: usize = 128;
-        let Self {
-            triangle,
-            width,
-            depth,
-            rows,
-            steps,
-        } = self;
-        let (stride, block_width) = (padded(width), 2 * S::F64_LANES);
-        let from = |column: usize| {
-            let start = column / MAX_WIDTH * steps.0 + column % MAX_WIDTH;
-            (&rows[start..], steps.1)
-        };
+        const BAND: usize = 96;
+        let stride = padded(width);
         for band in split(0..width, BAND) {
-            for left in (0..band.end).step_by(block_width) {
+            for left in (0..band.end).step_by(2 * S::F64_LANES) {
                 for top in (band.start.max(left / HEIGHT * HEIGHT)..band.end).step_by(HEIGHT) {
-                    for (row, sums) in (top..).zip(block(simd, depth, from(top), from(left))) {
-                        let cells = &mut triangle[row * stride + left..][..block_width];
-                        for (cell, sum) in S::as_mut_simd_f64s(cells).0.iter_mut().zip(sums) {
-                            *cell = simd.add_f64s(*cell, sum);
-                        }
+                    let corner = (&mut triangle[top * stride + left..], stride);
+                    match (top + HEIGHT - left).div_ceil(S::F64_LANES) {
+                        1 => self.add_block::<S, HEIGHT, 1>(simd, top, left, corner),
+                        _ => self.add_block::<S, HEIGHT, 2>(simd, top, left, corner),
                     }
                 }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_block<S: Simd, const HEIGHT: usize, const N: usize>(
+        &self,
+        simd: S,
+        top: usize,
+        left: usize,
+        (corner, stride): (&mut [f64], usize),
+    ) {
+        let (size, (panel_step, row_step)) = (S::F64_LANES, self.steps);
+        let from = |column: usize| &self.cells[column / size * panel_step + column % size..];
+        let lefts: [_; HEIGHT] = from_fn(|row| from(top + row));
+        let rights: [_; N] = from_fn(|vector| from(left + vector * size));
+        for row in 0..HEIGHT {
+            prefetch_after(&corner[row * stride..][..N * S::F64_LANES], 0);
+        }
+        let sums = block(simd, self.depth, (lefts, row_step), (rights, row_step));
+        for (row, sums) in sums.into_iter().enumerate() {
+            let cells = &mut corner[row * stride..][..N * S::F64_LANES];
+            for (cell, sum) in S::as_mut_simd_f64s(cells).0.iter_mut().zip(sums) {
+                *cell = simd.add_f64s(*cell, sum);
             }
         }
     }
@@ -172,6 +202,7 @@ pub struct OuterProducts {
     triangle: Vec<f64>,
     /// Padded rows that are not yet in the triangle.
     waiting: Vec<f64>,
+    packed: Vec<f64>,
 }
 
 impl OuterProducts {
@@ -180,6 +211,7 @@ impl OuterProducts {
             width,
             triangle: vec![0.0; triangle_cells(width)],
             waiting: Vec::new(),
+            packed: Vec::new(),
         }
     }
 
@@ -199,7 +231,12 @@ impl OuterProducts {
     /// Must follow the last `add`.
     pub fn flush(&mut self) {
         if !self.waiting.is_empty() {
-            add_outer_products(&mut self.triangle, self.width, &self.waiting);
+            add_outer_products(
+                &mut self.triangle,
+                self.width,
+                &self.waiting,
+                &mut self.packed,
+            );
             self.waiting.clear();
         }
     }
@@ -211,6 +248,8 @@ impl OuterProducts {
     }
 
     pub fn matrix(&self) -> Vec<f64> {
-        symmetric(&self.triangle, self.width).collect()
+        let mut matrix = Vec::new();
+        write_symmetric(&self.triangle, self.width, &mut matrix);
+        matrix
     }
 }

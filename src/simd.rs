@@ -88,6 +88,15 @@ pub fn prefetch_after<T>(items: &[T], distance: usize) {
     }
 }
 
+/// The numbers below `count`, from its four quarters in turn. Memory that is read in several
+/// places at once comes faster.
+#[inline(always)]
+pub fn interleaved(count: usize) -> impl Iterator<Item = usize> {
+    let quarter = count.div_ceil(4);
+    let order = (0..4 * quarter).map(move |turn| turn % 4 * quarter + turn / 4);
+    order.filter(move |&at| at < count)
+}
+
 /// Adding this rounds a small float to a whole number, and leaves that number in the low bits.
 pub const ROUNDER: f64 = (3u64 << 51) as f64;
 

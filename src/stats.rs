@@ -5,6 +5,7 @@ mod buckets;
 mod categories;
 mod codes;
 mod counts;
+mod deviations;
 mod distinct;
 mod edges;
 mod encoder;

@@ -317,6 +317,9 @@ class Network:
     def posteriors(
         self, target: int, evidence: _Evidence, marks_impossible: bool, budget: float
     ) -> Floats: ...
+    def regress(
+        self, target: int, evidence: _Evidence, budget: float
+    ) -> tuple[Floats, float, bool] | None: ...
     def log_probabilities(self, evidence: _Evidence, budget: float) -> Floats: ...
     def sample(
         self, rows: int, seed: int, findings: _Findings, budget: float

@@ -36,7 +36,7 @@ pub fn moments<'py>(
         let class = class.unwrap_or_else(|| Scatter::new(shape, found.width));
         totals.push(class.total);
         weights.extend(&class.weights);
-        means.extend(class.means());
+        means.extend(class.means(0.0));
         class.write_scatter(&mut scatter);
     }
     let arrays = [totals, weights, means, scatter].map(|values| values.into_pyarray(py));

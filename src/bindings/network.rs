@@ -10,7 +10,9 @@ use pyo3::prelude::*;
 use super::cells::{as_cell, unsupported};
 use super::runtime::{empty, run, run_into};
 use crate::error::{Name, Result, ensure};
-use crate::network::{Batch, Dirichlets, Drawn, Evidence, Network, Node, Observed, Query};
+use crate::network::{
+    Batch, Dirichlets, Drawn, Evidence, Network, Node, Observed, Query, Regression,
+};
 
 #[pyclass(name = "Network", module = "bayesift._core", frozen)]
 pub struct PyNetwork(pub Network);
@@ -60,6 +62,9 @@ type Lists = Vec<Vec<f64>>;
 
 /// The discrete nodes' states and the continuous nodes' values, each as (nodes, rows).
 type PySample<'py> = (Bound<'py, PyArrayDyn<u16>>, Bound<'py, PyArrayDyn<f64>>);
+
+/// Each row's mean, the variance, and whether no mean is NaN.
+type PyRegressed<'py> = (Bound<'py, PyArrayDyn<f64>>, f64, bool);
 
 #[derive(FromPyObject)]
 pub enum PyColumn<'py> {
@@ -236,6 +241,25 @@ impl PyNetwork {
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
         let (rows, evidence) = (evidence.0, evidence.borrow(&self.0)?);
         self.in_rows(py, target, (rows, &evidence), marks_impossible, budget)
+    }
+
+    /// `None` unless the target has a [`Regression`].
+    fn regress<'py>(
+        &self,
+        py: Python<'py>,
+        target: usize,
+        evidence: PyEvidence,
+        budget: f64,
+    ) -> PyResult<Option<PyRegressed<'py>>> {
+        let (rows, evidence) = (evidence.0, evidence.borrow(&self.0)?);
+        let Some(found) = py.detach(|| Regression::of(&self.0, &evidence, target, budget)) else {
+            return Ok(None);
+        };
+        let mut is_whole = false;
+        let means = run_into(py, &[rows, 1], |means, workers| {
+            found.write_means(means, workers).map(|all| is_whole = all)
+        })?;
+        Ok(Some((means, found.variance, is_whole)))
     }
 
     fn log_probabilities<'py>(

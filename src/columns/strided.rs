@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use pulp::{Simd, WithSimd};
 
 use super::Cell;
-use crate::simd::{dispatch, prefetch, transposed, vectorised};
+use crate::simd::{ROUNDER, dispatch, interleaved, prefetch, transposed, vectorised};
 
 /// A contiguous read asks for the memory `LEAD` bytes ahead, after every `PIECE` numbers.
 const PIECE: usize = 64;
@@ -174,6 +174,49 @@ impl Strided {
                 }
             }
         });
+    }
+
+    /// Fills `bytes` from row `first` onwards, and tells whether each number was a whole one that
+    /// fits. The rows must be contiguous.
+    #[allow(clippy::unnecessary_cast, reason = "one of the types is uint64")]
+    pub fn read_bytes(&self, first: usize, bytes: &mut [u8]) -> bool {
+        let whole = |number: f64| {
+            let shifted = number + ROUNDER;
+            let is_fraction = u64::from(shifted - ROUNDER != number);
+            shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) | is_fraction.wrapping_neg()
+        };
+        match self.number_type {
+            NumberType::F64 => self.narrow(first, bytes, whole),
+            NumberType::F32 => self.narrow(first, bytes, |number: f32| whole(number.into())),
+            other => with_type!(other, T => self.narrow(first, bytes, |number: T| number as u64)),
+        }
+    }
+
+    fn narrow<T: Pod>(&self, first: usize, bytes: &mut [u8], whole: impl Fn(T) -> u64) -> bool {
+        assert!(first + bytes.len() <= self.rows && self.stride == size_of::<T>() as isize);
+        let (start, count) = (self.address(first).cast::<T>(), bytes.len());
+        vectorised(
+            #[inline(always)]
+            move || {
+                let mut bits = 0;
+                for piece in interleaved(count.div_ceil(PIECE)).map(|at| at * PIECE) {
+                    for line in (0..PIECE * size_of::<T>()).step_by(64) {
+                        prefetch(
+                            start
+                                .wrapping_add(count + piece)
+                                .cast::<u8>()
+                                .wrapping_add(line),
+                        );
+                    }
+                    for (row, byte) in (piece..).zip(&mut bytes[piece..count.min(piece + PIECE)]) {
+                        // SAFETY: this is one of the rows whose range was asserted.
+                        let number = whole(unsafe { start.add(row).read_unaligned() });
+                        (*byte, bits) = (number as u8, bits | number);
+                    }
+                }
+                bits <= u8::MAX.into()
+            },
+        )
     }
 
     /// Reads `rows` of this column and of its `N - 1` neighbours, one cache line at a time.

@@ -20,6 +20,8 @@ pub struct Tiles<'t> {
     strip: Box<[[f64; PADDED_TILE]; STRIP]>,
     /// The columns whose current rows are in `strip`.
     held: Range<usize>,
+    /// `None` once a tile has not fitted in bytes, since the next is unlikely to.
+    bytes: Option<Vec<u8>>,
 }
 
 impl<'t> Tiles<'t> {
@@ -29,6 +31,7 @@ impl<'t> Tiles<'t> {
             rows: 0..0,
             strip: Box::new([[0.0; PADDED_TILE]; STRIP]),
             held: 0..0,
+            bytes: Some(Vec::new()),
         }
     }
 
@@ -96,6 +99,16 @@ impl<'t> Tiles<'t> {
             }
         }
         Ok(copy)
+    }
+
+    /// The current rows, one after another, if they are stored so and hold only 0, 1, ... 255.
+    pub fn small_codes(&mut self) -> Option<&[u8]> {
+        let (flat, mut bytes) = (self.table.flat.as_ref()?, self.bytes.take()?);
+        let width = self.table.columns.len();
+        bytes.resize(self.rows.len() * width, 0);
+        let fits = flat.read_bytes(self.rows.start * width, &mut bytes);
+        self.bytes = fits.then_some(bytes);
+        self.bytes.as_deref()
     }
 
     /// Asks for this column's share of the next tile, so that memory is read while we compute.

@@ -1,6 +1,7 @@
 //! Reading a target's posterior from a block.
 
 use super::Network;
+use super::gaussian::Group;
 use super::plan::Plan;
 use super::program::Block;
 use crate::error::{Result, ensure};
@@ -31,9 +32,14 @@ pub fn check_near(greatest_log: f64) -> Result<()> {
 }
 
 /// A mixture's variance takes in squared gaps between such means.
+#[inline(always)]
+pub fn are_moments_usable(mean: f64, variance: f64) -> bool {
+    (8.0 * mean * mean + 2.0 * variance).is_finite()
+}
+
 pub fn check_moments(network: &Network, node: usize, mean: f64, variance: f64) -> Result<()> {
     ensure!(
-        (8.0 * mean * mean + 2.0 * variance).is_finite(),
+        are_moments_usable(mean, variance),
         "the posterior of node {} is too large to work with; use larger units",
         network.nodes[node].name
     );
@@ -50,16 +56,10 @@ pub struct Answer {
 
 impl Answer {
     pub fn new(plan: &Plan, target: usize) -> Self {
-        let mut groups = plan.groups.iter().enumerate();
         Self {
             target,
             cells: plan.factors[plan.roots[0]].cells as usize,
-            member: groups.find_map(|(index, group)| {
-                Some((
-                    index,
-                    group.members.iter().position(|&node| node == target)?,
-                ))
-            }),
+            member: Group::holding(&plan.groups, target),
         }
     }
 

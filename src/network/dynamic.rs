@@ -9,6 +9,7 @@ mod path;
 mod recursion;
 mod sample;
 mod step;
+mod transitions;
 
 use std::ops::Range;
 
@@ -220,7 +221,8 @@ impl<'a> Sequences<'a> {
             .flat_map(|cells| self.jobs(cells, self.width));
         let ahead = ahead.map(|(job, logs)| (job, Some(logs.1)));
         let jobs = Vec::from_iter(ahead.chain(back.map(|job| (job, None))));
-        first.share(&later.share(workers)).fold_long(
+        let workers = workers.for_cells(self.later.rows * self.width);
+        first.share(&later.share(&workers)).fold_long(
             jobs.into_iter(),
             |((rows, out), logs), worker| match logs {
                 Some(logs) => self.go_ahead([&first, &later], rows, out, logs, worker),

@@ -6,11 +6,13 @@
 //! Givens rotations make A triangular once for each pattern of hidden nodes and parents' states.
 
 mod group;
+mod regression;
 mod system;
 
 use foldhash::HashMap;
 
 pub use group::Group;
+pub use regression::Regression;
 use system::System;
 
 use super::{Evidence, Network};

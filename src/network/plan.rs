@@ -118,6 +118,39 @@ impl Plan {
             })
     }
 
+    /// Those of the nodes that have one.
+    pub fn variables_of(&self, nodes: &[usize]) -> Vec<usize> {
+        let variable = |&node: &usize| self.variables.iter().position(|one| one.node == node);
+        nodes.iter().filter_map(variable).collect()
+    }
+
+    /// For each combination of the states of some variables, its cell in a factor.
+    pub fn places(&self, factor: usize, variables: &[usize]) -> Vec<usize> {
+        let stride = |variable| self.strides(factor).find(|axis| axis.0 == variable);
+        let mut places = Vec::new();
+        self.write_offsets(variables, |at| stride(at).map(|axis| axis.1), &mut places);
+        places
+    }
+
+    /// For each combination of the states of some variables, the last varying fastest, its offset
+    /// in a table where they have these strides.
+    #[inline]
+    pub fn write_offsets(
+        &self,
+        variables: &[usize],
+        stride: impl Fn(usize) -> Option<usize>,
+        offsets: &mut Vec<usize>,
+    ) {
+        offsets.clear();
+        offsets.push(0);
+        for &variable in variables.iter().rev() {
+            let stride = stride(variable).unwrap_or(0);
+            for earlier in 0..offsets.len() * (self.variables[variable].states - 1) {
+                offsets.push(offsets[earlier] + stride);
+            }
+        }
+    }
+
     /// Adds the backward pass. For each wanted factor and part of its scope, gives the factor that
     /// holds the posterior of those variables.
     ///

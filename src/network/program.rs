@@ -9,6 +9,7 @@ pub use block::{Block, View};
 
 use super::arithmetic::Arithmetic;
 use super::contraction::{Contraction, LANES};
+use super::gaussian::Group;
 use super::plan::{Plan, Source};
 use super::schedule::Schedule;
 use super::{Evidence, Network};
@@ -56,10 +57,7 @@ impl<'a> Program<'a> {
         budget: f64,
     ) -> Result<Self> {
         let schedule = Schedule::new(&plan, outputs);
-        let systems = plan
-            .groups
-            .iter()
-            .map(|group| 8.0 * (group.members.len() * group.most_hidden) as f64);
+        let systems = plan.groups.iter().map(Group::bytes);
         let (shared, row) = (
             schedule.once.bytes() + systems.sum::<f64>(),
             schedule.by_block.bytes(),

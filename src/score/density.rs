@@ -5,8 +5,11 @@ use pulp::{Simd, WithSimd};
 use crate::columns::TILE;
 use crate::error::{Result, ensure};
 use crate::parallel::Workers;
-use crate::product::{self, HEIGHT, MAX_WIDTH, add_multiple};
+use crate::product::{self, MAX_WIDTH, add_multiple};
 use crate::simd::{aligned, dispatch, ln_1p_nonnegative, vectorised};
+
+/// The rows of the whitening matrix that are applied at once.
+const HEIGHT: usize = 4;
 
 pub struct Density {
     mean: Vec<f64>,
@@ -196,8 +199,8 @@ impl WithSimd for Distances<'_> {
                 let block = product::block(
                     simd,
                     band.len() / HEIGHT,
-                    (band, HEIGHT),
-                    (self.panel, width),
+                    ([band, &band[1..], &band[2..], &band[3..]], HEIGHT),
+                    ([self.panel, &self.panel[S::F64_LANES..]], width),
                 );
                 for whitened in block {
                     for (square, whitened) in squares.iter_mut().zip(whitened) {

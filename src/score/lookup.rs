@@ -44,6 +44,11 @@ impl Lookup {
         self.encoder.states()
     }
 
+    /// Whether a whole number's state follows from its size alone, and is never an error.
+    pub(super) fn takes_any_code(&self) -> bool {
+        self.encoder.takes_codes() && !self.is_strict
+    }
+
     /// The state of a lone row's cell; `column` names it in an error.
     pub fn state(&self, cell: &Cell, column: &Name) -> Result<u32> {
         match self.encoder.state(cell, column, 0)? {

@@ -6,14 +6,13 @@
 use pulp::{Simd, WithSimd};
 
 use super::Curve;
+use crate::columns::TILE;
 use crate::simd::{added, dispatch, prefetch, transposed};
 
 /// The columns that are worked on at once.
 const STRIP: usize = 8;
 /// Wider rows would not stay in the cache once converted to float64.
 const MAX_COLUMNS: usize = 512;
-/// How many cells ahead memory is asked for.
-const LEAD: usize = 512;
 
 pub struct Parabolas {
     columns: usize,
@@ -51,7 +50,7 @@ impl Parabolas {
         Some(Self { columns, strips })
     }
 
-    /// Writes each row's sum. `sums` must have room for whole groups of four rows.
+    /// Writes each row's sum.
     pub fn sum(&self, matrix: &[f64], sums: &mut [f64]) {
         dispatch(Sweep(self, matrix, sums));
     }
@@ -65,15 +64,18 @@ impl WithSimd for Sweep<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let Self(Parabolas { columns, strips }, matrix, sums) = self;
-        for (quad, out) in matrix.chunks(4 * columns).zip(sums.as_chunks_mut::<4>().0) {
-            // A short last group repeats its last row.
-            let rows = [0, 1, 2, 3].map(|row| &quad[(row * columns).min(quad.len() - columns)..]);
+        let count = matrix.len() / columns;
+        let quarter = count.div_ceil(4);
+        for first in 0..quarter {
+            // Memory comes faster from four places at once. A short quarter repeats the last row.
+            let places = [0, 1, 2, 3].map(|at| (first + at * quarter).min(count - 1));
+            let rows = places.map(|row| &matrix[row * columns..]);
             let mut totals = [0.0; 4];
             for strip in strips {
                 let mut terms = [[0.0; STRIP]; 4];
                 for (row, terms) in rows.iter().zip(&mut terms) {
                     let numbers = &row[strip.first..][..STRIP];
-                    prefetch(numbers.as_ptr().wrapping_add(LEAD).cast());
+                    prefetch(numbers.as_ptr().wrapping_add(TILE * columns).cast());
                     strip.write_terms(simd, numbers, terms);
                 }
                 for half in 0..STRIP / 4 {
@@ -84,7 +86,9 @@ impl WithSimd for Sweep<'_> {
                     }
                 }
             }
-            *out = totals;
+            for (row, total) in places.into_iter().zip(totals) {
+                sums[row] = total;
+            }
         }
     }
 }

@@ -12,6 +12,8 @@ pub struct Scorer {
     pub(super) terms: Terms,
     /// The curves once more, if they can be summed along the rows.
     pub(super) parabolas: Option<Parabolas>,
+    /// Whether the terms are one look-up of codes for each column, in order.
+    pub(super) is_coded: bool,
 }
 
 /// Each term comes with the position of its column.
@@ -79,7 +81,13 @@ impl Scorer {
                 "the joint densities do not fit the classes or columns"
             );
         }
+        let is_coded = |(at, (column, lookup)): (usize, &(usize, Lookup))| {
+            at == *column && lookup.takes_any_code()
+        };
         Ok(Self {
+            is_coded: terms.lookups.len() == columns
+                && terms.interactions.is_empty()
+                && terms.lookups.iter().enumerate().all(is_coded),
             baseline,
             names,
             parabolas: Parabolas::new(&terms.curves, columns),

@@ -4,6 +4,7 @@ use super::baseline::LARGEST_TERM;
 use crate::columns::TILE;
 use crate::error::{Result, ensure};
 use crate::simd::vectorised;
+use crate::stats::{FIRST_VALUE, UNSEEN};
 
 /// Classes whose terms are added in one instruction.
 pub const GROUP: usize = 4;
@@ -99,6 +100,45 @@ pub fn add_terms<'a, const W: usize>(
     for (table, cells) in tables.zip(cells) {
         add_tables([table.group(group)], std::array::from_ref(cells), sums);
     }
+}
+
+/// Adds one group's terms to each row's sums, for codes that lie row after row. There is a table for
+/// each column.
+pub fn add_coded_terms<'a, const W: usize>(
+    tables: impl ExactSizeIterator<Item = &'a TermTable>,
+    matrix: &[u8],
+    group: usize,
+    sums: &mut [[f64; W]],
+) {
+    /// These are added side by side, so that no addition waits for the last.
+    const ROWS: usize = 8;
+    let split = |table: &'a TermTable| table.group::<W>(group).split_at(FIRST_VALUE as usize);
+    let tables = Vec::from_iter(tables.map(split));
+    let width = tables.len();
+    vectorised(
+        #[inline(always)]
+        move || {
+            for (codes, sums) in matrix
+                .chunks(ROWS * width)
+                .zip(sums.as_chunks_mut::<ROWS>().0)
+            {
+                // A short last group repeats its last row.
+                let mut rows = [codes; ROWS];
+                for (at, row) in rows.iter_mut().enumerate() {
+                    *row = &codes[(at * width).min(codes.len() - width)..][..width];
+                }
+                let mut totals = *sums;
+                for (column, (reserved, terms)) in tables.iter().enumerate() {
+                    for (totals, row) in totals.iter_mut().zip(rows) {
+                        let found = terms.get(usize::from(row[column]));
+                        let terms = found.unwrap_or(&reserved[UNSEEN as usize]);
+                        (0..W).for_each(|sum| totals[sum] += terms[sum]);
+                    }
+                }
+                *sums = totals;
+            }
+        },
+    );
 }
 
 fn add_tables<const W: usize, const N: usize>(

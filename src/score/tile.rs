@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::terms::{BATCH, GROUP, TermTable, add_terms};
+use super::terms::{BATCH, GROUP, TermTable, add_coded_terms, add_terms};
 use super::{Interaction, Lookup, Scorer};
 use crate::columns::{Cell, TILE, Table, Tiles};
 use crate::error::Result;
@@ -133,9 +133,22 @@ impl<'a> Tile<'a> {
         }
     }
 
-    fn add_lookups(&mut self, count: usize) -> Result<()> {
+    /// Sweeps along the rows, if they are stored so and hold only small codes.
+    fn add_codes(&mut self) -> Option<()> {
+        let scorer = Some(self.scorer).filter(|scorer| scorer.is_coded)?;
+        let matrix = self.tiles.small_codes()?;
+        let tables = scorer.terms.lookups.iter().map(|(_, lookup)| &lookup.table);
+        for (group, sums) in self.grouped_sums.iter_mut().enumerate() {
+            add_coded_terms(tables.clone(), matrix, group, sums);
+        }
+        if let [sums] = scorer.baseline.summed(&mut self.sums) {
+            add_coded_terms::<1>(tables, matrix, 0, sums.as_chunks_mut().0);
+        }
+        Some(())
+    }
+
+    fn add_columns(&mut self, count: usize) -> Result<()> {
         let terms = &self.scorer.terms;
-        self.grouped_sums.as_flattened_mut().fill([0.0; GROUP]);
         for lookups in terms.lookups.chunks(BATCH) {
             for (slot, (column, lookup)) in lookups.iter().enumerate() {
                 self.encode(*column, lookup, slot, count)?;
@@ -147,6 +160,14 @@ impl<'a> Tile<'a> {
                 locate(&interaction.axes, &self.places, cells);
             }
             self.add_tables(interactions.iter().map(|one| &one.table), count);
+        }
+        Ok(())
+    }
+
+    fn add_lookups(&mut self, count: usize) -> Result<()> {
+        self.grouped_sums.as_flattened_mut().fill([0.0; GROUP]);
+        if self.add_codes().is_none() {
+            self.add_columns(count)?;
         }
         let kept = self.scorer.baseline.summed(&mut self.sums);
         for (classes, grouped) in kept.chunks_mut(GROUP).zip(&self.grouped_sums) {

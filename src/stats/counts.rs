@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{Encoder, Labels, NO_CODE};
+use super::{Encoder, FIRST_VALUE, Labels, NO_CODE, UNSEEN};
 use crate::columns::{TILE, Table, Tiles, split};
 use crate::error::{Result, check_size, ensure};
 use crate::memory;
@@ -54,6 +54,11 @@ pub fn count(
         let last = family.iter().fold(0, |last, &column| column.max(last));
         completed[last].push((index, family.iter().map(axis).collect::<Vec<_>>()));
     }
+    let is_alone = |(column, family): (usize, &Vec<usize>)| family[..] == [column];
+    let is_by_row = table.is_row_major()
+        && families.len() == encoders.len()
+        && families.iter().enumerate().all(is_alone)
+        && encoders.iter().all(|encoder| encoder.takes_codes());
     let count_block = |block: Range<usize>| {
         let counters = sizes
             .iter()
@@ -64,6 +69,10 @@ pub fn count(
         for rows in split(block, TILE) {
             tiles.seek(rows.clone());
             let (codes, weights) = labels.tile(rows);
+            if is_by_row && let Some(matrix) = tiles.small_codes() {
+                count_rows(&mut counters, matrix, labels.classes, codes, weights);
+                continue;
+            }
             for (column, encoder) in encoders.iter().enumerate() {
                 let slot = slots[column];
                 encoder.encode(
@@ -101,6 +110,29 @@ pub fn count(
         }
     })?;
     Ok(totals)
+}
+
+/// Counts codes that lie row after row, with a counter for each column.
+fn count_rows(
+    counters: &mut [Counter],
+    matrix: &[u8],
+    classes: usize,
+    labels: &[u32],
+    weights: &[f64],
+) {
+    // Successive cells are of different tables, so the first copy of each is enough.
+    let copies = if counters[0].has_copies { COPIES } else { 1 };
+    let mut tables = Vec::from_iter(counters.iter_mut().map(|counter| &mut counter.counts[..]));
+    for ((row, &class), &weight) in matrix.chunks_exact(tables.len()).zip(labels).zip(weights) {
+        let cell = |state: usize| (state * classes + class as usize) * copies;
+        let (first, step) = (cell(FIRST_VALUE as usize), classes * copies);
+        for (table, &code) in tables.iter_mut().zip(row) {
+            match table.get_mut(first + step * usize::from(code)) {
+                Some(count) => *count += weight,
+                None => table[cell(UNSEEN as usize)] += weight,
+            }
+        }
+    }
 }
 
 /// For each family of columns, a table with an axis for each. A row that misses one of a family's

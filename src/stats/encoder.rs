@@ -33,6 +33,10 @@ impl Encoder {
             }
     }
 
+    pub fn takes_codes(&self) -> bool {
+        matches!(self, Self::Codes { .. })
+    }
+
     /// The state of one cell. `column` and `row` place it in an error.
     pub fn state(&self, cell: &Cell, column: &Name, row: usize) -> Result<u32> {
         let number = || {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Labels;
+use super::deviations::{Deviations, Rows};
 use super::scatter::{Batch, Row, Scatter, Shape};
 use super::spread::Members;
 use crate::columns::{TILE, Table, Tiles, split};
@@ -140,6 +141,7 @@ impl Pass<'_> {
     fn scan_rows(&self, block: Range<usize>, worker: &Workers) -> Result<Moments> {
         let mut found = self.empty();
         let (mut tiles, mut batch) = (Tiles::new(self.table), Batch::default());
+        let mut deviations = Deviations::new(self.width, self.classes);
         let (mut copy, mut extended, mut ends) = (Vec::new(), Vec::new(), Vec::new());
         for rows in split(block, TILE) {
             worker.heed_interrupt()?;
@@ -148,6 +150,20 @@ impl Pass<'_> {
             if let Some(centres) = self.centres {
                 self.extend(matrix, rows.clone(), centres, &mut extended);
                 matrix = &extended;
+            }
+            if self.shape == Shape::Diagonal {
+                let (classes, weights) = self.labels_of(rows.clone());
+                if !deviations.add(
+                    Rows {
+                        matrix,
+                        classes,
+                        weights,
+                    },
+                    &mut found.classes,
+                ) {
+                    return Err(self.blame(rows));
+                }
+                continue;
             }
             let mut grouped: [Row; TILE] = [(&[], 0.0); TILE];
             self.group_by_class(matrix, rows.clone(), &mut grouped, &mut ends);
@@ -158,10 +174,9 @@ impl Pass<'_> {
                     continue;
                 }
                 let scatter = scatter.get_or_insert_with(|| Scatter::new(self.shape, self.width));
-                if !scatter.add::<false>(members, &mut batch) {
-                    found.incomplete_rows +=
-                        add_incomplete(scatter, self.shape, members, &mut batch)
-                            .ok_or_else(|| self.blame(rows.clone()))?;
+                if !scatter.add(members, &mut batch) {
+                    found.incomplete_rows += add_incomplete(scatter, members, &mut batch)
+                        .ok_or_else(|| self.blame(rows.clone()))?;
                 }
             }
         }
@@ -221,20 +236,42 @@ impl Pass<'_> {
     }
 }
 
-/// Adds rows that hold a missing cell, and counts those left out; `None` if that was not the cause.
-fn add_incomplete(
-    scatter: &mut Scatter,
-    shape: Shape,
-    rows: &[Row],
-    batch: &mut Batch,
-) -> Option<usize> {
-    if shape == Shape::Diagonal {
-        return scatter.add::<true>(rows, batch).then_some(0);
-    }
+/// Adds the rows that miss no cell, and counts the others; `None` if that was not the cause.
+fn add_incomplete(scatter: &mut Scatter, rows: &[Row], batch: &mut Batch) -> Option<usize> {
     let has = |row: &[f64], test: fn(f64) -> bool| row.iter().fold(false, |any, &x| any | test(x));
     let is_kept = |(row, _): &Row| !has(row, f64::is_nan) || has(row, f64::is_infinite);
     let kept: Vec<Row> = rows.iter().copied().filter(is_kept).collect();
-    scatter
-        .add::<false>(&kept, batch)
-        .then_some(rows.len() - kept.len())
+    scatter.add(&kept, batch).then_some(rows.len() - kept.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Five classes are read by row.
+    fn summary(shape: Shape, columns: &[&[f64]]) -> (Vec<f64>, Vec<f64>) {
+        let (table, codes) = (Table::of(columns), vec![0; columns[0].len()]);
+        let labels = Labels::new(codes.len(), &codes, 5, None).unwrap();
+        let found = moments(&table, Some(labels), shape, None, &Workers::new(1)).unwrap();
+        let (class, mut scatter) = (found.classes[0].as_ref().unwrap(), Vec::new());
+        class.write_scatter(&mut scatter);
+        (class.means(0.0).collect(), scatter)
+    }
+
+    #[test]
+    fn a_large_offset_costs_nothing_and_a_constant_has_no_scatter() {
+        let far = [0.0, 1.0, 3.0, 4.0]
+            .map(|value| 1e15 + value)
+            .repeat(1 << 15);
+        let (columns, means) = ([&far[..], &[0.1; 1 << 17]], vec![1e15 + 2.0, 0.1]);
+        let scatter = 10.0 * f64::from(1 << 15);
+        assert_eq!(
+            summary(Shape::Diagonal, &columns),
+            (means.clone(), vec![scatter, 0.0])
+        );
+        assert_eq!(
+            summary(Shape::Full, &columns),
+            (means, vec![scatter, 0.0, 0.0, 0.0])
+        );
+    }
 }

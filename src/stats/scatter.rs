@@ -6,8 +6,8 @@
 
 use super::spread::Spread;
 use crate::columns::TILE;
-use crate::product::{add_outer_products, padded, symmetric, triangle_cells};
-use crate::simd::{aligned, prefetch, vectorised};
+use crate::product::{add_outer_products, padded, triangle_cells, write_symmetric};
+use crate::simd::{aligned, prefetch_after, vectorised};
 
 /// A row and its weight.
 pub type Row<'a> = (&'a [f64], f64);
@@ -33,12 +33,13 @@ pub struct Scatter {
     scatter: Vec<f64>,
 }
 
-/// Working memory for one batch.
+/// Working memory for one batch of a full scatter.
 #[derive(Default)]
 pub struct Batch {
     weights: Vec<f64>,
     offset: Vec<f64>,
     centred: Vec<f64>,
+    packed: Vec<f64>,
 }
 
 impl Scatter {
@@ -60,17 +61,16 @@ impl Scatter {
         }
     }
 
-    /// 0 for a column with no cells.
-    pub fn means(&self) -> impl Iterator<Item = f64> {
-        let has_cells = |column: usize| self.weights[column] > 0.0;
-        let mean = move |column| {
-            if has_cells(column) {
-                self.origin[column] + self.offset[column]
-            } else {
-                0.0
-            }
-        };
-        (0..self.weights.len()).map(mean)
+    /// `otherwise` for a column with no cells.
+    pub fn means(&self, otherwise: f64) -> impl Iterator<Item = f64> {
+        let columns = self
+            .weights
+            .iter()
+            .zip(self.origin.iter().zip(&self.offset));
+        columns.map(move |(&weight, (origin, offset))| match weight > 0.0 {
+            true => origin + offset,
+            false => otherwise,
+        })
     }
 
     /// Appends the diagonal, or the whole symmetric matrix.
@@ -78,43 +78,66 @@ impl Scatter {
         let width = self.weights.len();
         match self.shape {
             Shape::Diagonal => out.extend(&self.scatter),
-            Shape::Full => out.extend(symmetric(&self.scatter, width)),
+            Shape::Full => write_symmetric(&self.scatter, width, out),
         }
     }
 
-    /// Adds rows of positive weight. If their sums are not finite, adds none and returns false.
-    /// Only a diagonal scatter may be told that there are `MISSING` cells.
-    pub fn add<const MISSING: bool>(&mut self, rows: &[Row], batch: &mut Batch) -> bool {
-        if rows.is_empty() {
+    /// Adds rows of positive weight to a full scatter. If their sums are not finite, adds none and
+    /// returns false.
+    pub fn add(&mut self, rows: &[Row], batch: &mut Batch) -> bool {
+        let Some((first, _)) = rows.first() else {
             return true;
-        }
-        for column in (0..self.weights.len()).filter(|&column| self.weights[column] == 0.0) {
-            let first = rows
-                .iter()
-                .map(|(row, _)| row[column])
-                .find(|value| !value.is_nan());
-            self.origin[column] = first.unwrap_or(0.0);
+        };
+        if self.total == 0.0 {
+            self.origin.copy_from_slice(first);
         }
         let total: f64 = rows.iter().map(|(_, weight)| weight).sum();
         if !vectorised(
             #[inline(always)]
-            || batch.find_means::<MISSING>(rows, total, &self.origin),
+            || batch.find_means(rows, total, &self.origin),
         ) {
             return false;
         }
-        match self.shape {
-            Shape::Diagonal => vectorised(
-                #[inline(always)]
-                || {
-                    add_squares::<MISSING>(rows, &self.origin, &batch.offset, &mut self.scatter);
-                    self.join_diagonal(&batch.weights, &batch.offset);
-                },
-            ),
-            Shape::Full => self.add_products(rows, total, batch),
-        }
+        self.add_products(rows, total, batch);
         self.total += total;
         self.move_means(&batch.weights, &batch.offset);
         true
+    }
+
+    /// Adds rows to a diagonal scatter, given each column's centre, weight, Σ d and Σ d² for the
+    /// deviations d from that centre.
+    pub fn add_deviations(
+        &mut self,
+        total: f64,
+        [centres, weights, sums, squares]: [&mut [f64]; 4],
+    ) {
+        vectorised(
+            #[inline(always)]
+            || {
+                let width = self.weights.len();
+                let (origin, scatter) = (&mut self.origin[..width], &mut self.scatter[..width]);
+                let [centres, weights, squares] =
+                    [&centres[..width], &weights[..width], &squares[..width]];
+                let sums = &mut sums[..width];
+                for j in 0..width {
+                    let has_cells = weights[j] > 0.0;
+                    let is_first = has_cells & (self.weights[j] == 0.0);
+                    origin[j] = if is_first { centres[j] } else { origin[j] };
+                    let mean = sums[j] / weights[j];
+                    let own = squares[j] - sums[j] * mean;
+                    // Rounding may leave it below 0. An overflow must stay NaN.
+                    scatter[j] += if !has_cells | (own < 0.0) { 0.0 } else { own };
+                    sums[j] = if has_cells {
+                        centres[j] - origin[j] + mean
+                    } else {
+                        0.0
+                    };
+                }
+                self.join_diagonal(weights, sums);
+            },
+        );
+        self.total += total;
+        self.move_means(weights, sums);
     }
 
     /// Fills an empty column of a diagonal scatter.
@@ -141,7 +164,7 @@ impl Scatter {
             Shape::Full => {
                 let mut gap = vec![0.0; padded(self.weights.len())];
                 self.write_gap(other.total, &other.offset, &mut gap);
-                add_outer_products(&mut self.scatter, self.weights.len(), &gap);
+                add_outer_products(&mut self.scatter, self.weights.len(), &gap, &mut Vec::new());
             }
         }
         self.total += other.total;
@@ -191,6 +214,7 @@ impl Scatter {
             #[inline(always)]
             || {
                 for (&(row, weight), centred) in rows.iter().zip(centred.chunks_exact_mut(stride)) {
+                    prefetch_after(row, TILE * row.len());
                     let root = if weight == 1.0 { 1.0 } else { weight.sqrt() };
                     let centre = self.origin.iter().zip(&batch.offset);
                     for ((centred, value), (origin, offset)) in
@@ -201,100 +225,45 @@ impl Scatter {
                 }
             },
         );
-        add_outer_products(&mut self.scatter, self.weights.len(), all);
+        add_outer_products(
+            &mut self.scatter,
+            self.weights.len(),
+            all,
+            &mut batch.packed,
+        );
     }
 }
 
 impl Batch {
     /// Finds each column's weight and mean, and tells whether the means are finite.
     #[inline(always)]
-    fn find_means<const MISSING: bool>(
-        &mut self,
-        rows: &[Row],
-        total: f64,
-        origin: &[f64],
-    ) -> bool {
-        self.offset.clear();
-        self.offset.resize(origin.len(), 0.0);
+    fn find_means(&mut self, rows: &[Row], total: f64, origin: &[f64]) -> bool {
+        let width = origin.len();
         self.weights.clear();
-        self.weights
-            .resize(origin.len(), if MISSING { 0.0 } else { total });
-        add_up::<0>(
-            rows,
-            origin,
-            origin,
-            &mut self.offset,
-            |value, origin, _| {
-                if MISSING && value.is_nan() {
-                    0.0
-                } else {
-                    value - origin
-                }
-            },
-        );
-        if MISSING {
-            add_up::<0>(rows, origin, origin, &mut self.weights, |value, _, _| {
-                f64::from(!value.is_nan())
-            });
-        }
-        let mut are_finite = true;
-        for (offset, &weight) in self.offset.iter_mut().zip(&self.weights) {
-            *offset = if weight > 0.0 { *offset / weight } else { 0.0 };
-            are_finite &= offset.is_finite();
-        }
-        are_finite
-    }
-}
-
-#[inline(always)]
-fn add_squares<const MISSING: bool>(
-    rows: &[Row],
-    origin: &[f64],
-    offset: &[f64],
-    sums: &mut [f64],
-) {
-    add_up::<1>(rows, origin, offset, sums, |value, origin, offset| {
-        let centred = value - origin - offset;
-        if MISSING && value.is_nan() {
-            0.0
-        } else {
-            centred * centred
-        }
-    });
-}
-
-/// Adds to each column's sum the weighted `term(value, origin, offset)` of every row.
-///
-/// The two passes over a tile each ask for half of the next tile, so that memory is never idle.
-#[inline(always)]
-fn add_up<const PASS: usize>(
-    rows: &[Row],
-    origin: &[f64],
-    offset: &[f64],
-    sums: &mut [f64],
-    term: impl Fn(f64, f64, f64) -> f64,
-) {
-    let width = sums.len();
-    let (origin, offset) = (&origin[..width], &offset[..width]);
-    // Four rows at a time, so that the sums are loaded and stored a quarter as often.
-    let (quads, rest) = rows.as_chunks::<4>();
-    for &[(a, wa), (b, wb), (c, wc), (d, wd)] in quads {
-        let (a, b, c, d) = (&a[..width], &b[..width], &c[..width], &d[..width]);
-        for row in [[a, b], [c, d]][PASS] {
-            for j in (0..width).step_by(8) {
-                prefetch(row.as_ptr().wrapping_add(TILE * width + j).cast());
+        self.weights.resize(width, total);
+        self.offset.clear();
+        self.offset.resize(width, 0.0);
+        let sums = &mut self.offset[..width];
+        // Four rows at a time, so that the sums are loaded and stored a quarter as often.
+        let (fours, rest) = rows.split_at(rows.len() / 4 * 4);
+        for first in 0..fours.len() / 4 {
+            let row = |quarter: usize| {
+                let (row, weight) = fours[quarter * fours.len() / 4 + first];
+                (&row[..width], weight)
+            };
+            let rows = [row(0), row(1), row(2), row(3)];
+            for j in 0..width {
+                let term = |at: usize| rows[at].1 * (rows[at].0[j] - origin[j]);
+                sums[j] += (term(0) + term(1)) + (term(2) + term(3));
             }
         }
-        for j in 0..width {
-            let term = |row: &[f64]| term(row[j], origin[j], offset[j]);
-            sums[j] += (wa * term(a) + wb * term(b)) + (wc * term(c) + wd * term(d));
+        for &(row, weight) in rest {
+            for ((sum, value), origin) in sums.iter_mut().zip(row).zip(origin) {
+                *sum += weight * (value - origin);
+            }
         }
-    }
-    for &(row, weight) in rest {
-        let row = &row[..width];
-        for j in 0..width {
-            sums[j] += weight * term(row[j], origin[j], offset[j]);
-        }
+        sums.iter_mut().for_each(|sum| *sum /= total);
+        sums.iter().fold(true, |all, sum| all & sum.is_finite())
     }
 }
 
@@ -305,38 +274,5 @@ fn share(newcomers: f64, present: f64) -> f64 {
         newcomers / (present + newcomers)
     } else {
         0.0
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn summary(shape: Shape, batches: &[&[[f64; 2]]]) -> (Vec<f64>, Vec<f64>) {
-        let mut whole = Scatter::new(shape, 2);
-        for batch in batches {
-            let rows: Vec<Row> = batch.iter().map(|row| (&row[..], 1.0)).collect();
-            let mut part = Scatter::new(shape, 2);
-            assert!(part.add::<false>(&rows, &mut Batch::default()));
-            whole.merge(part);
-        }
-        let mut scatter = Vec::new();
-        whole.write_scatter(&mut scatter);
-        (whole.means().collect(), scatter)
-    }
-
-    #[test]
-    fn a_large_offset_costs_nothing_and_a_constant_has_no_scatter() {
-        let rows = [0.0, 1.0, 3.0, 4.0].map(|value| [1e15 + value, 0.1]);
-        let batches = [&rows[..2], &[], &rows[2..]];
-        let means = vec![1e15 + 2.0, 0.1];
-        assert_eq!(
-            summary(Shape::Diagonal, &batches),
-            (means.clone(), vec![10.0, 0.0])
-        );
-        assert_eq!(
-            summary(Shape::Full, &batches),
-            (means, vec![10.0, 0.0, 0.0, 0.0])
-        );
     }
 }

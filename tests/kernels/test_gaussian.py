@@ -16,7 +16,7 @@ from bayesift.estimation._class_moments import ClassMoments
 from bayesift.estimation._densities import density_scorer
 from tests.strategies import class_counts, matrices, on_any_threads, randoms, weightings
 
-# Products are taken in blocks of 4 by up to 16 columns.
+# Products are taken in blocks of up to 6 by up to 16 columns.
 finite_matrices = matrices(
     infinities=False, columns=st.sampled_from([1, 2, 3, 4, 5, 9, 16, 17, 33])
 )
@@ -46,6 +46,17 @@ def test_wide_rows_are_packed_into_bands_that_give_the_same_answers(columns):
     assert_allclose(fitted.cov, scatter / count, atol=1e-13)
     X[3, ::7] = np.nan
     assert_allclose(fitted.logpdf(X[:20]), reference.log_density(X[:20], mean, scatter / count))
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("light", [1, 255, 256, 300, 2000])
+@pytest.mark.parametrize("far", [1e9, np.nan])
+def test_light_or_blank_first_rows_cost_no_accuracy(order, light, far):
+    X = np.random.default_rng(0).standard_normal((3000, 3))
+    X[:light, 1], weights = far, np.repeat([1e-30, 1], [light, len(X) - light])
+    table = borrow_table(np.asarray(X, order=order))[1]
+    found = ClassMoments.of(table, (np.zeros(len(X), np.uint32), 1, weights), is_full=False)
+    assert_allclose(found.scatter[0], reference.column_moments(X, weights)[2], rtol=1e-7)
 
 
 @pytest.mark.parametrize("is_full", [False, True])

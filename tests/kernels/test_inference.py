@@ -17,6 +17,7 @@ from tests.networks import (
     small_networks,
     values,
 )
+from tests.strategies import on_any_threads, randoms
 
 
 def as_evidence(frame):
@@ -157,6 +158,29 @@ def test_rows_conditioned_together_equal_rows_conditioned_alone(drawn, rows):
         else:
             found = [batch.mean[row], batch.variance[row]]
             assert_allclose(found, [alone.mean, alone.variance], 1e-8, 1e-9)
+
+
+@given(st.integers(1, 14), st.sampled_from([1, 9, 4097, 32_769]), st.floats(0.1, 1), randoms)
+def test_complete_gaussian_rows_equal_dense_conditioning(nodes, rows, density, random):
+    net = random_network(random, 0, nodes + 1, density=density)
+    slopes = np.zeros((nodes + 1, nodes + 1))
+    for name, node in net.nodes.items():
+        slopes[name, list(node.parents)] = node.coefficients
+    intercepts, variances = np.transpose([(x.intercept, x.variance) for x in net.nodes.values()])
+    joint = reference.joint_gaussian(intercepts, slopes, variances)
+    target, *seen = random.permutation(nodes + 1)[: random.integers(2, nodes + 2)].tolist()
+    frame = net.sample(rows, 0).select(map(str, seen))
+    found = on_any_threads(lambda: vars(net.predict_proba(frame, target)))
+    for row in [0, rows // 2, rows - 1]:
+        cells = np.full(nodes + 1, np.nan)
+        cells[seen] = frame.row(row)
+        _, means, covs = reference.condition(*joint, cells)
+        expected = [[1], [means[target]], [covs[target, target]]]
+        assert_allclose([part[row] for part in found.values()], expected, 1e-7, 1e-8)
+
+    with_gaps = net.predict_proba(pl.concat([frame, frame.clear(1)]), target)
+    assert_array_equal(with_gaps.means[:-1], found["means"])
+    assert_allclose(with_gaps.variance[-1], net.query(target).variance)
 
 
 def test_a_long_chain_with_more_patterns_of_gaps_than_a_key_can_count():

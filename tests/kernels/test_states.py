@@ -9,10 +9,22 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import bayesift as bs
 from bayesift import _core, reference
+from bayesift._columns._counts import Counts
+from bayesift._columns._layout import CodeRange
 from bayesift._columns._storage import borrow_column
 from bayesift._columns._table import borrow_table
+from bayesift._scoring._scorer import Scorer
+from bayesift._scoring._terms import Lookup
 from bayesift.reference._states import named_state
-from tests.strategies import class_counts, matrices, on_any_threads, randoms, row_counts, weightings
+from tests.strategies import (
+    DTYPES,
+    class_counts,
+    matrices,
+    on_any_threads,
+    randoms,
+    row_counts,
+    weightings,
+)
 
 # Either side of where comparing with every edge gives way to searching, for each vector width.
 edge_counts = st.sampled_from([0, 1, 2, 8, 9, 32, 33, 64, 65, 200])
@@ -62,6 +74,35 @@ def test_codes_match_the_reference(matrix, codes, rounds_down, data):
     assert_array_equal(
         encoder.encode(table, 0), reference.code_states(values[:, 0], codes, rounds_down)
     )
+
+
+@given(matrices(infinities=False), class_counts, st.sampled_from([0, 0, 255, 256, 0.5]), st.data())
+def test_codes_in_rows_are_counted_and_scored_as_in_columns(matrix, classes, stray, data):
+    random, (rows, columns) = data.draw(randoms), matrix[0].shape
+    values = np.nan_to_num(abs(matrix[0]).round())
+    values[random.integers(rows), random.integers(columns)] = stray
+    typed = values.astype(random.choice(DTYPES[:12]))
+    weights, y = data.draw(weightings(rows)), random.integers(classes, size=rows, dtype=np.uint32)
+    layouts = [CodeRange(int(count)) for count in random.integers(1, 30, columns)]
+    states = [
+        reference.code_states(x, one.count) for x, one in zip(typed.T * 1.0, layouts, strict=True)
+    ]
+    names, table = borrow_table(typed)
+    counted = on_any_threads(
+        lambda: [one.counts for one in Counts.of(table, layouts, (y, classes, weights))]
+    )
+    for found, own in zip(counted, states, strict=True):
+        assert_allclose(found, reference.count(own, y, found.shape, weights), rtol=1e-10)
+
+    width = 1 if classes == 2 else classes
+    tables = [random.normal(size=(len(one), width)) for one in counted]
+    terms = dict(enumerate(map(Lookup, layouts, tables)))
+    scorer = Scorer(names, classes, np.zeros(width), terms)
+    sums = scorer.score(table, "sums")
+    assert_allclose(
+        sums[:, -width:], reference.sum_terms(np.zeros(width), tables, states), atol=1e-12
+    )
+    assert_array_equal(sums, scorer.score(borrow_table(np.asfortranarray(typed))[1], "sums"))
 
 
 TEXT_STORAGES = [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Generic, NoReturn, Self, TypeVar, cast
+from typing import Any, Generic, NoReturn, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,9 +55,16 @@ class Mixture(Continuous, Generic[T]):
     def _of(cls, triples: Floats) -> Self:
         return cls(triples[..., 0::3], triples[..., 1::3], triples[..., 2::3])
 
+    @classmethod
+    def _of_one_variance(cls, means: Floats, variance: float) -> Self:
+        return cls(np.broadcast_to(1.0, means.shape), means, np.broadcast_to(variance, means.shape))
+
     @property
     def mean(self) -> T:
         """The mean: a number, or one for each row."""
+        if self.means.shape[-1] == 1:
+            means: Any = self.means[..., 0].copy()
+            return cast(T, means[()])
         return cast(T, np.einsum("...i,...i", self.weights, self.means))
 
     @property

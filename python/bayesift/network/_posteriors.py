@@ -94,7 +94,13 @@ def row_posteriors(
     graph: Graph, position: int, evidence: EvidenceColumns, marks_impossible: bool, budget: float
 ) -> Floats | Mixture[Floats]:
     with allocating("pass fewer rows at a time"):
+        line = graph.native.regress(position, evidence, budget)
+        if line and line[2]:
+            return Mixture._of_one_variance(*line[:2])
         cells = graph.native.posteriors(position, evidence, marks_impossible, budget)
+    if line:
+        # Not even the last bit of a complete row depends on the gaps of others.
+        np.copyto(cells[:, 1:2], line[0], where=~np.isnan(line[0]))
     return checked_posteriors(graph.nodes[position], cells, evidence)
 
 

@@ -56,22 +56,34 @@ impl Messages {
     /// In proportion to the product of the two messages from this cell on. Gives its total.
     #[inline(always)]
     fn write_joint(&self, start: usize, joint: &mut [f64]) -> f64 {
-        let write = |arithmetic: Arithmetic, joint: &mut [f64]| {
-            for (at, cell) in (start..).zip(joint) {
-                let future = self.backward.as_ref().map_or(1.0, |cells| cells[at]);
-                let [past, future] = [self.forward[at], future].map(|x| arithmetic.of_message(x));
-                *cell = arithmetic.multiply(past, future);
-            }
-        };
-        write(Arithmetic::Plain, joint);
-        if !Arithmetic::Plain.trusts(joint.iter().sum()) {
-            write(Arithmetic::Logarithms, joint);
-            let greatest = joint[first_best(joint)];
-            joint
-                .iter_mut()
-                .for_each(|cell| *cell = (*cell - greatest).exp());
+        let (mut total, mut are_plain) = (0.0, true);
+        for (at, cell) in (start..).zip(&mut *joint) {
+            let [past, future] = self.cells(at);
+            are_plain &= (past > 0.0) & (future > 0.0);
+            *cell = past * future;
+            total += *cell;
         }
+        match are_plain && Arithmetic::Plain.trusts(total) {
+            true => total,
+            false => self.write_joint_by_logarithms(start, joint),
+        }
+    }
+
+    #[cold]
+    fn write_joint_by_logarithms(&self, start: usize, joint: &mut [f64]) -> f64 {
+        for (at, cell) in (start..).zip(&mut *joint) {
+            let [past, future] = self.cells(at).map(|x| Arithmetic::Logarithms.of_message(x));
+            *cell = past + future;
+        }
+        let greatest = joint[first_best(joint)];
+        (joint.iter_mut()).for_each(|cell| *cell = (*cell - greatest).exp());
         joint.iter().sum()
+    }
+
+    #[inline(always)]
+    fn cells(&self, at: usize) -> [f64; 2] {
+        let future = self.backward.as_ref().map_or(1.0, |cells| cells[at]);
+        [self.forward[at], future]
     }
 }
 

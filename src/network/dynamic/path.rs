@@ -1,5 +1,6 @@
 //! The products through which a message passes in one step, run for one row at a time.
 
+use super::transitions::Transitions;
 use crate::error::Result;
 use crate::network::arithmetic::{Arithmetic, Logarithms, Maxima, Plain, Semiring};
 use crate::network::contraction::{Contraction, LANES};
@@ -28,6 +29,7 @@ pub struct Path {
     /// For each cell of a message, its place in the first factor and in the last.
     ends: [Vec<usize>; 2],
     largest: usize,
+    transitions: Option<Transitions>,
 }
 
 impl Path {
@@ -63,7 +65,7 @@ impl Path {
             };
             let axes = Vec::from_iter(kept.iter().copied().chain(summed()));
             let product = if own.cells(axes.iter().copied()) <= FEW_TERMS {
-                let [left, right] = operands.map(|factor| places(&own, factor, &axes));
+                let [left, right] = operands.map(|factor| own.places(factor, &axes));
                 let terms = left.into_iter().zip(right).map(<[usize; 2]>::from);
                 Product::Listed(terms.collect(), own.cells(summed()) as usize)
             } else {
@@ -75,17 +77,10 @@ impl Path {
             Link {
                 product,
                 side,
-                places: places(plan, side, &axes),
+                places: plan.places(side, &axes),
             }
         };
-        let end = |factor: usize, nodes: &[usize]| {
-            let variable = |&node: &usize| own.variables.iter().position(|one| one.node == node);
-            places(
-                &own,
-                factor,
-                &Vec::from_iter(nodes.iter().filter_map(variable)),
-            )
-        };
+        let end = |factor: usize, nodes| own.places(factor, &own.variables_of(nodes));
         Self {
             links: sides.iter().enumerate().map(link).collect(),
             ends: [end(0, ends[0]), end(sides.len(), ends[1])],
@@ -93,6 +88,7 @@ impl Path {
                 .iter()
                 .map(|&one| plan.factors[one].cells as usize)
                 .fold(0, usize::max),
+            transitions: Transitions::new(plan, sides, ends),
         }
     }
 }
@@ -103,6 +99,9 @@ pub struct Carrier<'a> {
     arithmetic: Option<Arithmetic>,
     sides: Vec<Vec<f64>>,
     buffers: [Vec<f64>; 2],
+    /// If there are any, they stand in for the sides of a block in plain probabilities.
+    transitions: Option<Transitions>,
+    lane: usize,
     /// Of the row's factors that do not join the path, if the row's probability is wanted.
     pub log_scale: Option<f64>,
     worker: &'a Workers<'a>,
@@ -119,16 +118,34 @@ impl<'a> Carrier<'a> {
                 .map(|link| vec![0.0; link.places.len() + LANES])
                 .collect(),
             buffers: [(); 2].map(|()| vec![0.0; path.largest + LANES]),
+            transitions: path.transitions.clone(),
+            lane: 0,
             log_scale: None,
             worker,
         }
     }
 
-    #[inline]
-    pub fn take_sides(&mut self, block: &Block, lane: usize) {
+    pub fn take_block(&mut self, block: &Block) {
         let is_new = self.arithmetic.replace(block.arithmetic) != Some(block.arithmetic);
+        match &mut self.transitions {
+            Some(transitions) if block.arithmetic == Arithmetic::Plain => transitions.load(block),
+            _ if is_new => self.take_sides(block, 0, false),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    pub fn take_lane(&mut self, block: &Block, lane: usize) {
+        self.lane = lane;
+        if self.transitions.is_none() || block.arithmetic != Arithmetic::Plain {
+            self.take_sides(block, lane, true);
+        }
+    }
+
+    /// Those that vary from row to row, or the others.
+    fn take_sides(&mut self, block: &Block, lane: usize, vary: bool) {
         for (side, link) in self.sides.iter_mut().zip(&self.path.links) {
-            if is_new || block.plan().factors[link.side].varies {
+            if block.plan().factors[link.side].varies == vary {
                 let view = block.cells(link.side);
                 let cells = &view.cells[lane.min(view.lanes - 1)..];
                 for (own, place) in side.iter_mut().zip(&link.places) {
@@ -144,7 +161,10 @@ impl<'a> Carrier<'a> {
     pub fn carry(&mut self, message: &[f64], next: &mut [f64], log: &mut f64) -> Result<bool> {
         let total = match self.arithmetic {
             Some(Arithmetic::Plain) => {
-                let total = self.multiply::<Plain>(Arithmetic::Plain, message, next)?;
+                let total = match &self.transitions {
+                    Some(transitions) => transitions.multiply(self.lane, message, next),
+                    None => self.multiply::<Plain>(Arithmetic::Plain, message, next)?,
+                };
                 let (share, mut is_accurate) = (total.recip(), true);
                 for cell in next {
                     is_accurate &= Arithmetic::Plain.trusts(*cell);
@@ -203,19 +223,4 @@ fn add_terms<S: Semiring>(terms: &[[usize; 2]], count: usize, cells: [&[f64]; 2]
     for (cell, own) in out.iter_mut().zip(terms.chunks_exact(count)) {
         *cell = own[1..].iter().map(term).fold(term(&own[0]), S::plus);
     }
-}
-
-/// For each combination of the states of some variables, the last varying fastest, its cell in a factor.
-fn places(plan: &Plan, factor: usize, variables: &[usize]) -> Vec<usize> {
-    let mut places = vec![0];
-    for &variable in variables.iter().rev() {
-        let stride = plan
-            .strides(factor)
-            .find(|axis| axis.0 == variable)
-            .map_or(0, |axis| axis.1);
-        for earlier in 0..places.len() * (plan.variables[variable].states - 1) {
-            places.push(places[earlier] + stride);
-        }
-    }
-    places
 }

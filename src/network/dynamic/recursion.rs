@@ -117,10 +117,11 @@ impl<'a> Recursion<'a> {
                         let has_logs =
                             self.wanted == Wanted::Probability || arithmetic != Arithmetic::Plain;
                         let logs = (is_forward && has_logs).then(|| block.log_probabilities());
+                        carrier.take_block(block);
                         for at in 0..rows.len() {
                             let lane = if is_forward { at } else { rows.len() - 1 - at };
                             if is_trusted {
-                                carrier.take_sides(block, lane);
+                                carrier.take_lane(block, lane);
                                 carrier.log_scale = logs.as_ref().map(|logs| logs[lane]);
                                 is_trusted = visit(rows[lane], &mut carrier)?;
                             }

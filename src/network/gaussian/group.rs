@@ -72,6 +72,17 @@ impl Group {
         groups
     }
 
+    /// A node's group among these, and its place there.
+    pub fn holding(groups: &[Self], node: usize) -> Option<(usize, usize)> {
+        let place = |group: &Self| group.members.iter().position(|&member| member == node);
+        (groups.iter().enumerate()).find_map(|(index, group)| Some((index, place(group)?)))
+    }
+
+    /// The most that a system takes.
+    pub fn bytes(&self) -> f64 {
+        8.0 * (self.members.len() * self.most_hidden) as f64
+    }
+
     pub fn has_one_key(&self) -> bool {
         self.pickers.is_empty()
     }

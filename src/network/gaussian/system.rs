@@ -146,6 +146,23 @@ impl System {
         pairs.map(|(a, b)| a * b).sum()
     }
 
+    /// The weight of each side, before its rotations, in a hidden member's mean.
+    pub fn mean_weights(&self, place: usize) -> Vec<f64> {
+        let mut weights = self.root(place).to_vec();
+        weights.resize(self.triangle.len(), 0.0);
+        for &Rotation {
+            pivot,
+            other,
+            cos,
+            sin,
+        } in self.rotations.iter().rev()
+        {
+            let (top, bottom) = (weights[pivot], weights[other]);
+            (weights[pivot], weights[other]) = (cos * top - sin * bottom, cos * bottom + sin * top);
+        }
+        weights
+    }
+
     /// Solves R' g = e for the triangle R, since the covariance is the inverse of R' R.
     fn root(&self, place: usize) -> &[f64] {
         self.roots[place].get_or_init(|| {

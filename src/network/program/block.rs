@@ -137,21 +137,11 @@ impl<'a> Block<'a> {
             },
             scope,
         ) = (self.program, &self.plan().factors[factor].scope);
-        self.offsets.clear();
-        self.offsets.push(0);
-        for variable in scope
-            .iter()
-            .rev()
-            .map(|&variable| &plan.variables[variable])
-        {
-            let stride = network
-                .axes(node)
-                .find(|axis| axis.0 == variable.node)
-                .map_or(0, |axis| axis.1);
-            for earlier in 0..self.offsets.len() * (variable.states - 1) {
-                self.offsets.push(self.offsets[earlier] + stride);
-            }
-        }
+        let stride = |variable: usize| {
+            let own = plan.variables[variable].node;
+            Some(network.axes(node).find(|axis| axis.0 == own)?.1)
+        };
+        plan.write_offsets(scope, stride, &mut self.offsets);
         self.lane_offsets.clear();
         self.lane_offsets.resize(self.rows.len(), 0);
         for (member, stride) in network.axes(node) {

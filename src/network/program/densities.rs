@@ -98,6 +98,15 @@ impl Block<'_> {
     ) -> Result<()> {
         self.load_log_densities(group, factor, out, workers)?;
         let width = self.rows.len();
+        if out.len() == width {
+            // A lone density is all scale.
+            let [zero, one] = [0.0, 1.0].map(|cell| self.arithmetic.of_probability(cell));
+            for (scale, cell) in self.log_scales.iter_mut().zip(out) {
+                *scale += *cell;
+                *cell = if *cell > f64::MIN { one } else { zero };
+            }
+            return Ok(());
+        }
         let largest = &mut [f64::MIN; MOST_ROWS][..width];
         for logs in out.chunks_exact(width) {
             for (largest, &log) in largest.iter_mut().zip(logs) {

@@ -54,7 +54,7 @@ impl Regressions {
             let squares = scatter.iter().step_by(nodes.len() + 1);
             combinations.push(Combination {
                 weight: class.total,
-                varies: class.means().zip(squares).map(varies).collect(),
+                varies: class.means(0.0).zip(squares).map(varies).collect(),
                 scatter,
             });
         }

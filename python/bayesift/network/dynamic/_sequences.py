@@ -52,7 +52,11 @@ class Sequences:
         return cells if self.rows is None else cells[self.rows]
 
     def by_row(self, cells: NDArray[Any]) -> NDArray[Any]:
-        return cells if self.rows is None else cells[np.argsort(self.rows)]
+        if self.rows is None:
+            return cells
+        by_row = np.empty_like(cells)
+        by_row[self.rows] = cells
+        return by_row
 
     def sorted(self, evidence: EvidenceColumns) -> EvidenceColumns:
         return EvidenceColumns(
