@@ -20,7 +20,7 @@ use arrow_buffer::NullBuffer;
 pub use cell::Cell;
 pub use chunk::Chunk;
 pub use entries::{Entries, EntryReader, Matrix, Reading, Sparse};
-pub use ratio::{Ratio, ratio_of_cells};
+pub use ratio::{Ratio, ratio, ratio_of_cells};
 pub use strided::{NumberType, Strided};
 pub use tiles::{TILE, Tiles};
 pub use values::{MICROSECONDS_A_DAY, Value, Values};

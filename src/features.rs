@@ -7,6 +7,7 @@ mod expression;
 mod history;
 mod keys;
 mod links;
+mod ratio;
 mod text;
 mod tokens;
 mod vocabulary;
@@ -19,6 +20,7 @@ pub use expression::{Expression, MAX_GROWTH, MAX_TEXT_BYTES, Outline, PolarsSql,
 pub use history::{Arrival, History};
 pub use keys::Key;
 pub use links::{Graph, Linker};
+pub use ratio::Ratio;
 pub use text::Text;
 pub use tokens::{LONGEST_GRAM, LONGEST_TEXT, LONGEST_TOKEN, is_in_word, is_unspaced, lower};
 pub use vocabulary::{Vocabulary, common_tokens};

@@ -11,7 +11,7 @@ use super::runtime::run;
 use crate::columns::kinds;
 use crate::error::Result;
 use crate::features::{
-    self, Age, Column, Expression, Feature, Outline, PolarsSql, Syntax, Variable,
+    self, Age, Column, Expression, Feature, Outline, PolarsSql, Ratio, Syntax, Variable,
 };
 
 #[pyclass(name = "Feature", module = "bayesift._core", frozen)]
@@ -34,6 +34,11 @@ impl PyFeature {
         Self(Arc::new(Age))
     }
 
+    #[staticmethod]
+    fn ratio(above: PyVariable, below: PyVariable) -> PyResult<Self> {
+        Ok(Self(Arc::new(Ratio([variable(above)?, variable(below)?]))))
+    }
+
     /// A frame of one column, `name`, from a frame of the feature's inputs.
     fn compute(
         &self,
@@ -50,17 +55,19 @@ impl PyFeature {
     }
 }
 
-/// For each name: the position of its input, that input's type, and whether it is the age.
-type Variables = Vec<(usize, String, bool)>;
+/// The position of a name's input, that input's type, and whether the name is of its age.
+type PyVariable = (usize, String, bool);
+type Variables = Vec<PyVariable>;
+
+fn variable((input, input_type, is_age): PyVariable) -> Result<Variable> {
+    Ok(Variable {
+        input,
+        input_type: input_type.parse()?,
+        is_age,
+    })
+}
 
 fn variables(given: Variables) -> Result<Vec<Variable>> {
-    let variable = |(input, input_type, is_age): (usize, String, bool)| {
-        Ok(Variable {
-            input,
-            input_type: input_type.parse()?,
-            is_age,
-        })
-    };
     given.into_iter().map(variable).collect()
 }
 

@@ -10,7 +10,7 @@ pub type Ratio = (usize, usize);
 
 /// Adding 1 keeps it finite, and tells 0 of 10 from 0 of 1,000. What is no count gives NaN.
 #[inline(always)]
-fn ratio(numerator: f64, denominator: f64) -> f64 {
+pub fn ratio(numerator: f64, denominator: f64) -> f64 {
     match (numerator >= 0.0) & (denominator >= 0.0) {
         true => (numerator + 1.0) / (denominator + 1.0),
         false => f64::NAN,

@@ -15,11 +15,15 @@ pub fn day_of(microseconds: f64) -> f64 {
     }
 }
 
+#[inline(always)]
+pub fn age_of(account: &(impl Account + ?Sized), input: usize) -> f64 {
+    account.as_of() as f64 - day_of(account.number(input))
+}
+
 impl Feature for Age {
     #[inline(always)]
     fn value<'a>(&'a self, account: &'a dyn Account) -> Result<Value<'a>> {
-        let age = account.as_of() as f64 - day_of(account.number(0));
-        Ok(Value::from_number(age))
+        Ok(Value::from_number(age_of(account, 0)))
     }
 
     fn is_text(&self) -> bool {

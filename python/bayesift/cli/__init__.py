@@ -14,7 +14,6 @@ import typer
 
 import bayesift
 from bayesift._base._errors import BayesiftError, BayesiftWarning, InputError
-from bayesift.cli._output import notice
 
 __all__ = ["main"]
 
@@ -101,6 +100,9 @@ def main() -> None:
         if number.name in ("SIGHUP", "SIGTERM") and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _exit_on_signal)
     _prepare_streams()
+    # It imports NumPy, and so comes after the settings above.
+    from bayesift.cli._output import notice
+
     with warnings.catch_warnings():
         warnings.simplefilter("always", BayesiftWarning)
         warnings.showwarning = lambda message, *_, **__: notice(f"warning: {message}")

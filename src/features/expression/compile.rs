@@ -12,7 +12,7 @@ use super::outline::Outline;
 use super::syntax::{name_of, plain_arguments, text_literal};
 use super::term::{Term, Text, Type};
 use super::{casts, dates, numbers, patterns, text};
-use crate::features::age::day_of;
+use crate::features::age::age_of;
 use crate::features::{InputType, Variable};
 
 /// polars makes the nearest float of a decimal that has no more digits than this.
@@ -183,9 +183,7 @@ impl Compiler<'_> {
         } = *self.variables.get(position)?;
         let number = |sql_type| Term::number(sql_type, move |row| row.account.number(input));
         Some(match input_type {
-            _ if is_age => Term::number(Type::Float, move |row| {
-                row.account.as_of() as f64 - day_of(row.account.number(input))
-            }),
+            _ if is_age => Term::number(Type::Float, move |row| age_of(row.account, input)),
             InputType::Number => number(Type::Float),
             InputType::Date => number(Type::Date),
             InputType::Time => number(Type::Time),

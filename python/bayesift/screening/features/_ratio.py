@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from bayesift import _core
 from bayesift._base._json import parsed
 from bayesift._base._types import Json
 from bayesift.screening.features._expression import Expression
@@ -22,6 +23,10 @@ class Ratio(Expression):
         sql = f"CASE WHEN {above} >= 0 AND {below} >= 0 THEN ({above} + 1) / ({below} + 1) END"
         own = Expression.of(name, sql, types)
         return cls(name, own.inputs, sql, own.variables, False, parts)
+
+    @property
+    def native(self) -> _core.Feature:
+        return _core.Feature.ratio(self.variables[0], self.variables[-1])
 
     def to_json(self) -> Json:
         return Feature.to_json(self) | {"parts": list(self.parts)}
