@@ -26,6 +26,28 @@ struct Entry<'t> {
     at: usize,
 }
 
+/// The position of every state, by the byte at which its node is declared and its own name.
+struct Positions<'a>(HashMap<(usize, &'a str), usize>);
+
+impl<'a> Positions<'a> {
+    fn new(variables: &'a [Variable]) -> Self {
+        let of_node = |node: &'a Variable| {
+            let keys = states(node)
+                .iter()
+                .map(|state| (node.name.at, &*state.text));
+            keys.zip(0..)
+        };
+        Self(variables.iter().flat_map(of_node).collect())
+    }
+
+    fn find(&self, scanner: &Scanner, node: &Variable, state: &Name) -> Result<usize> {
+        let position = self.0.get(&(node.name.at, &*state.text)).copied();
+        position.ok_or_else(|| {
+            scanner.error(state.at, format!("node {} has no state {state}", node.name))
+        })
+    }
+}
+
 pub fn read_bif(text: &str) -> Result<Vec<Declared>> {
     const WANTED: &str = "'network', 'variable' or 'probability'";
     let scanner = &mut Scanner::new(text, &DIALECT);
@@ -69,6 +91,7 @@ pub fn read_bif(text: &str) -> Result<Vec<Declared>> {
     if let (Some(word), true) = (&stray, variables.is_empty()) {
         return Err(scanner.error(word.at, format!("expected {WANTED}, but found {word}")));
     }
+    let positions = Positions::new(&variables);
     join(
         scanner,
         &variables,
@@ -83,6 +106,7 @@ pub fn read_bif(text: &str) -> Result<Vec<Declared>> {
                 &mut scanner.rewound(family.body),
                 &family.child,
                 parents,
+                &positions,
                 states(child).len(),
                 cells,
             )
@@ -208,18 +232,11 @@ fn fill_table(
     scanner: &mut Scanner,
     child: &Name,
     parents: &[&Variable],
+    positions: &Positions,
     width: usize,
     cells: usize,
 ) -> Result<Vec<f64>> {
     let count = cells / width;
-    let positions = |parent: &&Variable| -> HashMap<String, usize> {
-        states(parent)
-            .iter()
-            .map(|state| state.text.to_string())
-            .zip(0..)
-            .collect()
-    };
-    let positions: Vec<_> = parents.iter().map(positions).collect();
     let (mut table, mut is_given, mut default) = (vec![0.0; cells], vec![false; count], None);
     while let Some(Entry {
         covers,
@@ -254,12 +271,8 @@ fn fill_table(
             }
             Covers::Row(names) => {
                 let mut row = 0;
-                for ((name, parent), positions) in names.iter().zip(parents).zip(&positions) {
-                    let Some(state) = positions.get(&*name.text) else {
-                        return Err(scanner
-                            .error(name.at, format!("node {} has no state {name}", parent.name)));
-                    };
-                    row = row * states(parent).len() + state;
+                for (name, parent) in names.iter().zip(parents) {
+                    row = row * states(parent).len() + positions.find(scanner, parent, name)?;
                 }
                 row..row + 1
             }
@@ -295,13 +308,14 @@ fn fill_noisy_max(
     scanner: &mut Scanner,
     child: &Name,
     parents: &[&Variable],
+    positions: &Positions,
     width: usize,
     cells: usize,
 ) -> Result<Vec<f64>> {
-    let mut rows: Vec<Option<Vec<f64>>> = vec![None; cells / width];
+    let (mut table, mut is_given) = (vec![0.0; cells], vec![false; cells / width]);
     let (mut starts, mut start) = (Vec::new(), 1);
     for parent in parents {
-        rows[start] = Some((0..width).map(|state| f64::from(state == 0)).collect());
+        (table[start * width], is_given[start]) = (1.0, true);
         starts.push(start);
         start += states(parent).len();
     }
@@ -322,43 +336,37 @@ fn fill_noisy_max(
         };
         let mut row = 0;
         for ((name, parent), start) in names.iter().zip(parents).zip(&starts) {
-            match states(parent)
-                .iter()
-                .position(|state| state.text == name.text)
-            {
-                None => {
-                    return Err(
-                        scanner.error(name.at, format!("node {} has no state {name}", parent.name))
-                    );
-                }
-                Some(0) => {}
-                Some(state) if row == 0 => row = start + state,
-                Some(_) => return Err(scanner.error(at, rule)),
+            match positions.find(scanner, parent, name)? {
+                0 => {}
+                state if row == 0 => row = start + state,
+                _ => return Err(scanner.error(at, rule)),
             }
         }
-        if rows[row].replace(numbers).is_some() {
+        if std::mem::replace(&mut is_given[row], true) {
             return Err(scanner.error(at, format!("this row is given twice for node {child}")));
         }
+        table[row * width..][..width].copy_from_slice(&numbers);
     }
-    let rows = rows.into_iter().collect::<Option<Vec<_>>>();
-    Ok(rows.ok_or_else(|| scanner.error(child.at, rule))?.concat())
+    match is_given.contains(&false) {
+        true => Err(scanner.error(child.at, rule)),
+        false => Ok(table),
+    }
 }
 
 fn row_name(parents: &[&Variable], mut row: usize) -> String {
     let mut names = Vec::new();
     for states in parents.iter().rev().map(|parent| states(parent)) {
-        names.insert(
-            0,
-            states[row % states.len()].text.escape_debug().to_string(),
-        );
+        names.push(states[row % states.len()].shown());
         row /= states.len();
     }
+    names.reverse();
     format!("({})", names.join(", "))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::formats::Refusal;
 
     #[test]
     fn a_table_lists_the_nodes_own_state_slowest() {
@@ -368,5 +376,62 @@ mod tests {
         let nodes = read_bif(text).unwrap();
         assert_eq!(nodes[1].table, [0.1, 0.9, 0.2, 0.8, 0.3, 0.7]);
         assert_eq!(nodes[1].place, (2, 34));
+    }
+
+    /// Node `a` with these states, and `b` with one state, these parents and these rows.
+    fn family(states: &[String], parents: &str, rows: &str) -> String {
+        let (count, states) = (states.len(), states.join(", "));
+        let ones = "1 ".repeat(count);
+        format!(
+            "variable a {{ type discrete [{count}] {{ {states} }}; }}
+             variable b {{ type discrete [1] {{ n }}; }}
+             probability (a) {{ table {ones}; }} probability (b | {parents}) {{ {rows} }}"
+        )
+    }
+
+    /// Many states, and a row for each that holds its position.
+    fn many_rows(suffix: &str) -> (Vec<String>, String, Vec<f64>) {
+        let states: Vec<_> = (0..40_000).map(|at| format!("s{at}{suffix}")).collect();
+        let rows = (states.iter().enumerate()).map(|(at, state)| format!("({state}) {at}; "));
+        let rows = rows.collect();
+        (states, rows, (0..40_000).map(f64::from).collect())
+    }
+
+    #[test]
+    fn a_long_state_is_not_copied_for_each_mention_of_its_node() {
+        let (states, parents) = (["x".repeat(50_000)], "a ".repeat(50_000));
+        let nodes = read_bif(&family(&states, &parents, "default 1;")).unwrap();
+        assert_eq!(nodes[1].table, [1.0]);
+        let Err(Refusal::Malformed(message)) = read_bif(&family(&states, &parents, "")) else {
+            panic!("a row is missing");
+        };
+        let row = vec!["x".repeat(60); 50_000].join(", ");
+        assert!(message.ends_with(&format!("row ({row}) is missing for node 'b'")));
+    }
+
+    #[test]
+    fn a_noisy_max_takes_time_in_proportion_to_its_rows() {
+        let (states, rows, mut table) = many_rows("");
+        let text = family(&states, "a", &format!("property function = max; {rows}"));
+        table.insert(1, 1.0);
+        assert_eq!(read_bif(&text).unwrap()[1].table, table);
+    }
+
+    #[test]
+    fn states_like_open_comments_take_time_in_proportion() {
+        let (states, rows, table) = many_rows("/*");
+        assert_eq!(
+            read_bif(&family(&states, "a", &rows)).unwrap()[1].table,
+            table
+        );
+    }
+
+    #[test]
+    fn states_like_long_comments_are_refused_past_a_limit() {
+        let (states, rows, _) = many_rows("//");
+        let outcome = read_bif(&family(&states, "a", &rows));
+        assert!(matches!(outcome, Err(Refusal::TooLarge(_))));
+        let nodes = read_bif(&family(&states[..1], "a", "(s0//) 0.5;")).unwrap();
+        assert_eq!(nodes[1].table, [0.5]);
     }
 }

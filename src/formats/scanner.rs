@@ -9,6 +9,8 @@ use super::refusal::{Refusal, Result};
 /// The nodes, states, parents and terms of means in one file. Each takes far more memory than text.
 const MOST_DECLARED: usize = 2_000_000;
 const MOST_LISTED: usize = 100_000;
+/// The bytes that are passed over as comments, and then turn out not to be.
+const MOST_REREAD: usize = 1 << 30;
 
 pub struct Dialect {
     pub line_comment: &'static str,
@@ -25,10 +27,17 @@ pub struct Name<'t> {
     pub at: usize,
 }
 
+impl Name<'_> {
+    /// Its start, for a message.
+    pub fn shown(&self) -> String {
+        let start: String = self.text.chars().take(60).collect();
+        start.escape_debug().to_string()
+    }
+}
+
 impl Display for Name<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let shown: String = self.text.chars().take(60).collect();
-        write!(f, "'{}'", shown.escape_debug())
+        write!(f, "'{}'", self.shown())
     }
 }
 
@@ -38,6 +47,9 @@ pub struct Scanner<'t> {
     at: usize,
     dialect: &'static Dialect,
     declared: usize,
+    reread: usize,
+    /// Where the last `*/` ends, so that no search for one is in vain.
+    comments_end: usize,
     /// The byte that was last placed, and its place. Counting goes on from there.
     placed: Cell<(usize, (usize, usize))>,
 }
@@ -49,13 +61,19 @@ impl<'t> Scanner<'t> {
             at: 0,
             dialect,
             declared: 0,
+            reread: 0,
+            comments_end: memchr::memmem::rfind(text.as_bytes(), b"*/").map_or(0, |at| at + 2),
             placed: Cell::new((0, (1, 1))),
         }
     }
 
     /// A second scanner, which starts at an earlier [`Self::position`].
     pub fn rewound(&self, at: usize) -> Self {
-        Self { at, ..self.clone() }
+        Self {
+            at,
+            reread: 0,
+            ..self.clone()
+        }
     }
 
     /// The line and column of a byte, counted from 1.
@@ -122,6 +140,7 @@ impl<'t> Scanner<'t> {
             } else {
                 // One that is never closed stays, to be refused: it would hide the rest of the file.
                 rest.strip_prefix("/*")
+                    .filter(|_| self.at + 4 <= self.comments_end)
                     .and_then(|inside| inside.find("*/"))
                     .map(|end| end + 4)
             };
@@ -186,13 +205,21 @@ impl<'t> Scanner<'t> {
     /// As [`Self::names`], where `count` are expected. pgmpy writes names bare even if they hold
     /// spaces or brackets, so if the words are not that many, commas alone may part the names.
     pub fn counted_names(&mut self, wanted: &str, end: u8, count: usize) -> Result<Vec<Name<'t>>> {
-        let start = self.at;
+        let (start, placed) = (self.at, self.placed.get());
         let words = self.names(wanted, end);
         if words.as_ref().is_ok_and(|words| words.len() == count) {
             return words;
         }
         match self.phrases(start, end) {
             Some((phrases, after)) if phrases.len() == count => {
+                self.reread += self.at.saturating_sub(after);
+                if self.reread > MOST_REREAD {
+                    let message = "too many names hold // or /*; put them in quotation marks";
+                    return Err(self.too_large(start, message));
+                }
+                // The words may have been refused further on, and places are only counted forwards.
+                self.placed.set(placed);
+                self.place(start);
                 self.at = after;
                 Ok(phrases)
             }
