@@ -7,6 +7,8 @@ use memchr::{memchr_iter, memchr3, memrchr2};
 
 use super::block::{Ending, Text, after_line_end, line_at};
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 #[derive(Clone, Copy)]
 pub struct Dialect {
     pub separator: u8,
@@ -80,7 +82,7 @@ impl Splitter {
         let is_quoted = bytes.get(end) == Some(&b'"');
         match is_quoted {
             true => end = self.split_quoted(text, start)?,
-            false => self.split_plain(bytes, start..end),
+            false => self.split_plain(bytes, after_byte_order_marks(bytes, start)..end),
         }
         if self.dialect.is_padded {
             let content = if is_quoted { &self.unquoted } else { bytes };
@@ -122,7 +124,8 @@ impl Splitter {
             text.bytes
         };
         let may_go_on = text.ending == Ending::More || (text.ending == Ending::Limit && start > 0);
-        let (first, outcome) = (self.fields.len(), self.unquote(bytes, start));
+        let first = self.fields.len();
+        let outcome = self.unquote(bytes, after_byte_order_marks(bytes, start));
         if outcome.is_err() {
             self.fields.truncate(first);
         }
@@ -181,6 +184,16 @@ impl Splitter {
     }
 }
 
+/// Files that were joined have one within. `csv_core` would skip it unseen, and so open a quote
+/// that was never checked.
+#[inline(always)]
+fn after_byte_order_marks(bytes: &[u8], mut start: usize) -> usize {
+    while bytes[start..].starts_with(BYTE_ORDER_MARK) {
+        start += BYTE_ORDER_MARK.len();
+    }
+    start
+}
+
 fn spaces<'a>(bytes: impl Iterator<Item = &'a u8>) -> usize {
     bytes.take_while(|&&byte| byte == b' ').count()
 }
@@ -196,4 +209,46 @@ fn places_of(byte: u8, bytes: &[u8]) -> u64 {
     let gathered =
         |word: &[u8; 8]| u64::from_le_bytes(*word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
     (matches.as_chunks().0.iter().rev()).fold(0, |found, word| found << 8 | gathered(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first record's fields, and the text after it.
+    fn split(text: &str) -> (Vec<String>, &str) {
+        let mut splitter = Splitter::new(Dialect {
+            separator: b',',
+            is_padded: false,
+        });
+        let whole = Text {
+            bytes: text.as_bytes(),
+            ending: Ending::End,
+        };
+        let record = splitter.split(whole, 0).unwrap();
+        let content = splitter.content(whole, &record);
+        let field = |at: &Range<usize>| String::from_utf8_lossy(&content[at.clone()]).into();
+        (
+            splitter.fields.iter().map(field).collect(),
+            &text[record.next..],
+        )
+    }
+
+    #[test]
+    fn a_byte_order_mark_changes_nothing_in_the_record_after_it() {
+        for (line, fields) in [
+            ("x,y", &["x", "y"][..]),
+            ("x,\"y\"", &["x", "y"]),
+            ("\"x,y\" ,z", &["x,y", "z"]),
+            ("\"x\"y", &[]),
+            ("\"open", &[]),
+        ] {
+            for marks in 0..3 {
+                let text = format!("{}{line}\nnext\n", "\u{feff}".repeat(marks));
+                let (found, rest) = split(&text);
+                assert_eq!(found, fields, "{text:?}");
+                assert_eq!(rest, "next\n");
+            }
+        }
+    }
 }
