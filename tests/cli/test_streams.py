@@ -44,6 +44,8 @@ def test_a_short_write_fails(command, unbuffered):
     ("line", "message"),
     [
         (f"{SCORE} - -o new.csv < new.csv", "new.csv is also an input"),
+        (f"{SCORE} new.csv --skip ./- -o out < out", "out is also an input"),
+        (f"{COMMAND} train new.csv --id account --banned - -o out < out", "out is also an input"),
         (f"{SCORE} new.csv >> new.csv", "standard output is also an input"),
         (f"{SCORE} new.csv --summary out >> out", "out is named for two outputs"),
         (f"{SCORE} new.csv --rejects out >&-", "cannot write to standard output"),
@@ -69,21 +71,32 @@ def test_scores_arrive_alone_and_whole(redirection, kept):
 
 
 @pytest.mark.parametrize(
-    ("start", "number", "status"),
-    [("", signal.SIGTERM, 143), ("", signal.SIGHUP, 129), ("trap '' HUP;", signal.SIGHUP, 0)],
+    ("start", "numbers", "statuses"),
+    [
+        ("", [signal.SIGTERM], [143]),
+        ("", [signal.SIGQUIT], [131]),
+        # Stopped meanwhile, so that the two arrive together.
+        ("", [signal.SIGSTOP, signal.SIGHUP, signal.SIGTERM, signal.SIGCONT], [129, 143]),
+        ("trap '' HUP;", [signal.SIGHUP], [0]),
+    ],
 )
-def test_a_signal_leaves_no_draft(start, number, status):
+def test_a_signal_leaves_no_draft(start, numbers, statuses):
+    def heed_signals():
+        for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
+
     before = files()
     with subprocess.Popen(
         f"{start} exec {SCORE} - -o out --summary run",
         shell=True,
         stdin=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+        preexec_fn=heed_signals,
     ) as process:
         while process.poll() is None and not list(Path().glob(".*.part")):
             time.sleep(0.02)
-        process.send_signal(number)
+        for number in numbers:
+            process.send_signal(number)
         process.communicate(before["new.csv"])
-    assert process.returncode == status
+    assert process.returncode in statuses
     assert not list(Path().glob(".*.part"))
-    assert (files() == before) == (status != 0)
+    assert (files() == before) == (process.returncode != 0)

@@ -37,7 +37,7 @@ def check_outputs(
     """No output may take the place of an input, or of another output."""
     tables = [item for one in expanded(inputs) if is_table(one) for item in expanded(one)]
     paths = [item for item in tables if isinstance(item, str | os.PathLike)]
-    taken = {_identity(sys.stdin if path == STANDARD_STREAM else Path(path)) for path in paths}
+    taken = {_identity(sys.stdin if str(path) == STANDARD_STREAM else Path(path)) for path in paths}
     taken.discard(None)
     redirected = _identity(sys.stdout) if scores == STANDARD_STREAM else None
     if redirected in taken:

@@ -18,6 +18,12 @@ from bayesift._base._errors import BayesiftError, BayesiftWarning, InputError
 __all__ = ["main"]
 
 BAD_INPUT = 2
+# What terminals, schedulers and limits end a process with, as far as the platform has them.
+_ENDING_SIGNALS = [
+    getattr(signal, name)
+    for name in ("SIGHUP", "SIGTERM", "SIGQUIT", "SIGALRM", "SIGXCPU", "SIGUSR1", "SIGUSR2")
+    if hasattr(signal, name)
+]
 # Each with the example that ends its help.
 COMMANDS = {
     "demo": "demo",
@@ -72,8 +78,10 @@ def _prepare_streams() -> None:
 
 def _exit_on_signal(number: int, _: object) -> None:
     """Unwinds as Ctrl-C does, which removes the drafts of outputs."""
-    # A closing terminal sends its signal twice, and the second must not stop the removal.
-    signal.signal(number, signal.SIG_IGN)
+    # A closing terminal sends its signal twice, and systemd sends two. None may stop the removal.
+    # Python would complain of a pending signal that had been set to SIG_IGN.
+    for other in _ENDING_SIGNALS:
+        signal.signal(other, lambda *_: None)
     sys.exit(128 + number)
 
 
@@ -96,8 +104,8 @@ def main() -> None:
     # The garbage collector would search the imported modules again and again, and at exit.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
-    for number in signal.Signals:
-        if number.name in ("SIGHUP", "SIGTERM") and signal.getsignal(number) != signal.SIG_IGN:
+    for number in _ENDING_SIGNALS:
+        if signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, _exit_on_signal)
     _prepare_streams()
     # It imports NumPy, and so comes after the settings above.

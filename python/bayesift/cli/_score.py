@@ -78,7 +78,8 @@ def score(
 ) -> None:
     """Give every account a probability of being fake, and check the run against training."""
     destination = str(output or STANDARD_STREAM)
-    check_outputs([summary, rejects], [model, *data, skip, context, links], scores=destination)
+    skipped = [Path(name) for name in skip] if skip else None
+    check_outputs([summary, rejects], [model, *data, skipped, context, links], scores=destination)
     screener = open_screener(model)
     # The summary is opened first, so that one that cannot be written does not waste the run.
     with together(), replacing(summary) if summary else nullcontext() as file:
@@ -89,7 +90,7 @@ def score(
             keep=keep or (),
             top=top,
             sample=sample,
-            skip=[Path(name) for name in skip] if skip else None,
+            skip=skipped,
             context=context or None,
             links=links or None,
             as_of=as_of,
