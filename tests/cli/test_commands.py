@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import os
@@ -217,8 +218,9 @@ def test_explain_draws_the_whole_sum(run):
 
 
 @pytest.mark.parametrize("write", [pl.DataFrame.write_csv, pl.DataFrame.write_ndjson])
-def test_standard_input_reads_like_a_file(run, monkeypatch, write):
-    piped = io.TextIOWrapper(io.BytesIO(write(checked_accounts(seed=1)).encode()))
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_standard_input_reads_like_a_file(run, monkeypatch, write, pack):
+    piped = io.TextIOWrapper(io.BytesIO(pack(write(checked_accounts(seed=1)).encode())))
     monkeypatch.setattr(sys, "stdin", piped)
     assert run("score model.json -") == run("score model.json new.csv")
 

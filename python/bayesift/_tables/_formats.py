@@ -6,7 +6,9 @@ import shutil
 import sys
 import tempfile
 import weakref
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,6 +28,7 @@ from bayesift._tables._sources import EmptyFile, Source, at_least_one
 from bayesift._tables._streams import StreamSource, is_stream
 
 _JSON_START = re.compile(r"\ufeff?\s*(\[\s*)?\{")
+_GZIP_BITS = 16 + zlib.MAX_WBITS
 
 
 def open_sources(
@@ -90,13 +93,19 @@ def _open_pipe(
 ) -> Source:
     """A pipe can be read only once, so it is copied to a file that lasts as long as the source."""
     folder = Path(tempfile.mkdtemp(prefix="bayesift-"))
+    path = folder / "table"
     try:
-        with explaining_refusal(f"{name} into {folder}"), (folder / "table").open("w+b") as copy:
+        with explaining_refusal(f"{name} into {folder}"), path.open("w+b") as copy:
             shutil.copyfileobj(stream, copy)
             copy.seek(0)
-            start = copy.read(1024).decode(reading.get("encoding") or "utf-8", "replace")
+            head = copy.read(1024)
+        # A pipe has no name to say that it is gzipped.
+        with suppress(zlib.error):
+            if unpacked := zlib.decompressobj(_GZIP_BITS).decompress(head, 1024):
+                head, path = unpacked, path.rename(path.with_suffix(".gz"))
+        start = head.decode(reading.get("encoding") or "utf-8", "replace")
         table_format: Format = "jsonl" if _JSON_START.match(start) else "csv"
-        source = _open_file(folder / "table", name, table_format, expected, reading)
+        source = _open_file(path, name, table_format, expected, reading)
     except BaseException:
         shutil.rmtree(folder)
         raise
