@@ -2,19 +2,23 @@
 
 import gc
 import multiprocessing
-import os
+import pickle
 import subprocess
 import sys
 import threading
 import tracemalloc
+import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 
 import numpy as np
+import polars as pl
 import pytest
 
 import bayesift as bs
+from bayesift._base import _forks
+from bayesift._base._turns import cached_property
 from tests import models
 
 
@@ -67,7 +71,16 @@ def test_a_bad_thread_variable_is_named(monkeypatch):
         bs.NaiveBayes().fit([[0], [1]], [0, 1])
 
 
-@pytest.mark.filterwarnings("ignore:.*fork.*")
+def passes_after_a_fork(check):
+    process = multiprocessing.get_context("fork").Process(target=check, daemon=True)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*fork.*")
+        process.start()
+    process.join(60)
+    process.kill()
+    return process.exitcode == 0
+
+
 @pytest.mark.parametrize("kind", ["GaussianBayes", "GaussianNB", "NaiveBayes", "WeightedBayes"])
 def test_a_forked_child_can_use_threads(rows, kind):
     bs.set_threads(3)
@@ -77,12 +90,54 @@ def test_a_forked_child_can_use_threads(rows, kind):
 
     def child():
         found = model.predict_proba(X), model.fit(X, y).predict_proba(X)
-        os._exit(0 if (found == expected).all() else 1)
+        assert (found == expected).all()
 
-    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
-    process.start()
-    process.join(60)
-    assert process.exitcode == 0
+    assert passes_after_a_fork(child)
+
+
+def test_a_forked_child_takes_a_polars_frame_as_a_matrix():
+    frame = pl.DataFrame({"a": [2, 1], "b": [1.0, 3.0]})
+    frame.to_numpy()
+
+    def child():
+        assert bs.Gaussian([0, 0], frame).cov.tolist() == [[2, 1], [1, 3]]
+
+    assert passes_after_a_fork(child)
+
+
+def test_a_forked_child_refuses_polars_before_it_reads_the_ids_to_skip(monkeypatch):
+    screener = models.trained("Screener")
+    monkeypatch.setattr(_forks, "_STEPS", 1)
+
+    def child():
+        with pytest.raises(bs.BayesiftError, match="'spawn'"):
+            screener.score(models.ACCOUNTS, skip=[1, 2])
+
+    assert passes_after_a_fork(child)
+
+
+def test_a_fork_finds_no_cached_property_locked():
+    class Lazy:
+        value = cached_property(lambda self: self.work())
+
+        def __init__(self, work):
+            self.work = work
+
+    meeting = threading.Barrier(2)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(lambda: Lazy(lambda: [meeting.wait(), meeting.wait()]).value)
+        meeting.wait()
+        has_passed = passes_after_a_fork(lambda: Lazy(int).value)
+        meeting.wait()
+    assert has_passed
+
+
+def test_an_error_pickles_even_if_its_cell_does_not():
+    with pytest.raises(bs.InputError) as caught:
+        bs.GaussianNB().fit([[1], [threading.Lock()]], [0, 1])
+    error, copy = caught.value, pickle.loads(pickle.dumps(caught.value))
+    assert (type(copy), str(copy), copy.row) == (type(error), str(error), 1)
+    assert copy.value == repr(error.value)
 
 
 def test_ctrl_c_stops_a_kernel_from_another_thread(press_ctrl_c):
@@ -130,6 +185,38 @@ def test_threads_that_add_batches_lose_none(name):
         alone.partial_fit(*batch)
     assert (scores(name, shared) == scores(name, alone)).all()
     assert name == "BayesianNetwork" or (shared.class_count_ == alone.class_count_).all()
+
+
+class Interruption:
+    """Does its work in the middle of pickling the model that holds it, as a thread might."""
+
+    def __init__(self, work):
+        self.work = work
+
+    def __reduce__(self):
+        self.work()
+        return int, ()
+
+
+def test_a_batch_that_arrives_during_pickling_is_left_out_whole():
+    model = bs.GaussianNB()
+    model.interruption = Interruption(lambda: model.partial_fit([[5], [6]], ["c", "c"]))
+    model.fit([[0], [1], [8], [9]], list("aabb"))
+    copy = pickle.loads(pickle.dumps(model))
+    assert (copy.classes_.tolist(), len(model.classes_)) == (["a", "b"], 3)
+    assert copy.predict_proba([[0]]).shape == (1, len(copy.class_count_))
+
+
+def test_a_class_that_arrives_during_a_prediction_changes_no_label(monkeypatch):
+    model, X = models.trained("NetworkClassifier"), models.MIXED
+    expected, filled = model.predict(X), bs.NetworkClassifier._filled
+
+    def interrupted(*arguments):
+        model.partial_fit(X[:9], ["a"] * 9)
+        return filled(*arguments)
+
+    monkeypatch.setattr(bs.NetworkClassifier, "_filled", interrupted)
+    assert (model.predict(X) == expected).all()
 
 
 def scores(name, model):

@@ -1,6 +1,7 @@
 """Errors and warnings, and help with their wording."""
 
 import difflib
+import pickle
 import sys
 import warnings
 from collections.abc import Collection, Iterable
@@ -46,6 +47,15 @@ class BayesiftError(Exception):
     ) -> None:
         super().__init__(*args)
         self.file, self.line, self.row, self.column, self.value = file, line, row, column, value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A bad cell may be any object, and one that cannot travel is replaced by its text."""
+        fields = vars(self).copy()
+        try:
+            pickle.loads(pickle.dumps(self.value))
+        except Exception:
+            fields["value"] = repr(self.value)
+        return type(self), self.args, fields
 
 
 class InputError(BayesiftError, ValueError):

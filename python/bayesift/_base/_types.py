@@ -77,10 +77,12 @@ def as_numpy(values: Any, dtype: type | None = None) -> NDArray[Any]:
         if dtype is np.float64 and str(getattr(values, "dtype", "")).startswith(_HOLD_NA):
             values = values.to_numpy(dtype, na_value=np.nan)
     elif hasattr(values, "n_chunks"):
-        # A polars series or frame, which NumPy cannot take if it holds integers of 128 bits.
-        is_frame = hasattr(values, "dtypes")
-        if "Int128" in str(values.dtypes if is_frame else values.dtype):
-            values = values.rows() if is_frame else values.to_list()
+        # A polars frame would convert itself on polars' threads, which a forked process lacks.
+        if getattr(values, "width", 0):
+            return np.array([as_numpy(column, dtype) for column in values], dtype).T
+        # NumPy cannot take a series of integers of 128 bits.
+        if "Int128" in str(getattr(values, "dtype", "")):
+            values = values.to_list()
     elif hasattr(values, "chunks") and hasattr(getattr(values, "type", None), "index_type"):
         # NumPy would read the nulls of a dictionary-encoded Arrow column as one of its values.
         values = values.cast(values.type.value_type)

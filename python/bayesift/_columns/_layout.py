@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self, TypeAlias
 
@@ -13,6 +12,7 @@ import numpy as np
 from bayesift import _core
 from bayesift._base._errors import InputError, quoted
 from bayesift._base._json import parsed
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Category, Codes, Indices, Json
 
 _LIMIT = re.compile(r"\s*(<=|<)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")

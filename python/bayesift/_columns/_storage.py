@@ -43,7 +43,7 @@ def as_array(values: object, name: str) -> NDArray[Any]:
         raise InputError(f"{name} is not rectangular: {error}") from None
     # From a list that mixes strings and numbers, NumPy makes only strings.
     if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
-        return np.asarray(values, dtype=object)
+        return as_numpy(values, object)
     return array
 
 

@@ -5,7 +5,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +13,7 @@ import polars as pl
 
 from bayesift._base._errors import listing, quoted, warn
 from bayesift._base._files import reading
+from bayesift._base._turns import cached_property
 from bayesift._base._wording import first_line
 from bayesift._tables._batches import Batch
 from bayesift._tables._headers import (

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from numbers import Number
 from typing import Any, cast
 
@@ -11,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from bayesift import _core
+from bayesift._base._turns import cached_property
 from bayesift._columns._storage import is_instance
 from bayesift._tables._batches import Batch
 from bayesift._tables._reading import ReadOptions

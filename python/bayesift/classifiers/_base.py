@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from copy import deepcopy
+from copy import copy, deepcopy
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from bayesift import _core
 from bayesift._base import _model_file
 from bayesift._base._errors import InputError, listing, warn
 from bayesift._base._json import parsed, plain
-from bayesift._base._turns import in_turn
+from bayesift._base._turns import change, in_turn
 from bayesift._base._types import Category, ColumnName, FilePath, Floats, Json, TableLike
 from bayesift._columns._layout import Bins
 from bayesift._columns._table import Columns, borrow_table, check_not_empty
@@ -59,6 +59,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
     _scorer: Scorer | LinearScorer
     # Whether `partial_fit` was told the classes, so that any other label is a mistake.
     _has_closed_classes: bool
+    _fitted_with: dict[str, Any]
 
     if TYPE_CHECKING:
         # scikit-learn has no types for these.
@@ -95,7 +96,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
             A share for each column, in order. They sum to 1, unless no column says anything.
         """
         self._check_fitted()
-        return as_shares(self._evidence())
+        return as_shares(copy(self)._evidence())
 
     @in_turn
     def fit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -172,6 +173,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         statistics = earlier.merge(batch, self._columns)
         return self._adopt(self._columns, labels.classes, statistics, is_closed)
 
+    @in_turn
     def merge(self, other: Self) -> Self:
         """Combine two models that were fitted to different rows.
 
@@ -188,6 +190,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         if type(other) is not type(self):
             raise InputError(f"cannot merge {type(other).__name__} into {type(self).__name__}")
         self._check_fitted()
+        # Another thread may be adding to it, and waiting for two locks could deadlock.
+        other = copy(other)
         other._check_fitted()
         if set(other._columns.names) != set(self._columns.names):
             differing = set(other._columns.names) ^ set(self._columns.names)
@@ -283,6 +287,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         table = self._borrow(X)
         return self._scorer.explain(table)
 
+    @in_turn
     def save(self, path: FilePath) -> None:
         """Write the fitted model as JSON, for `bayesift.load`.
 
@@ -329,15 +334,19 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC, Generic[S]):  # type: igno
         scorer, attributes, caveat = self._derive(columns, classes, statistics)
         if caveat and is_new:
             warn(caveat)
-        self._scorer = scorer
-        self._columns, self.classes_, self._statistics = columns, _read_only(classes), statistics
-        self._has_closed_classes = has_closed_classes
-        self._fitted_with = deepcopy(self._plain_parameters())
-        self.n_features_in_ = len(columns)
-        self.__dict__.pop("feature_names_in_", None)
+        fitted = {
+            "_scorer": scorer,
+            "_columns": columns,
+            "_statistics": statistics,
+            "_has_closed_classes": has_closed_classes,
+            "_fitted_with": deepcopy(self._plain_parameters()),
+            "classes_": _read_only(classes),
+            "n_features_in_": len(columns),
+        }
         if all(isinstance(name, str) for name in columns.names):
-            self.feature_names_in_ = np.array(columns.names, dtype=object)
-        self.__dict__.update({name: _read_only(value) for name, value in attributes.items()})
+            fitted["feature_names_in_"] = np.array(columns.names, dtype=object)
+        fitted |= {name: _read_only(value) for name, value in attributes.items()}
+        change(self, fitted, without="feature_names_in_")
         return self
 
     def _plain_parameters(self) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -13,6 +12,7 @@ from scipy.special import logsumexp
 
 from bayesift._base._errors import InputError, quoted
 from bayesift._base._limits import check_result_size
+from bayesift._base._turns import cached_property
 from bayesift._base._types import FloatOrArray, Floats, TableLike, is_whole, non_negative, positive
 from bayesift._scoring._scorer import Scorer
 from bayesift.estimation._densities import density_scorer

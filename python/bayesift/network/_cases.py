@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from bayesift import _core
 from bayesift._base._errors import InputError, quoted
+from bayesift._base._turns import cached_property
 from bayesift._base._types import ColumnName, Floats, TableLike
 from bayesift._columns._names import check_distinct, find_columns
 from bayesift._columns._storage import Frame

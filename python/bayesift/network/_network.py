@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from bayesift._base import _model_file
 from bayesift._base._errors import InputError, check_choice
 from bayesift._base._files import suffix_of
-from bayesift._base._turns import in_turn
+from bayesift._base._turns import change, in_turn
 from bayesift._base._types import Category, ColumnName, FilePath, Floats, Json, TableLike
 from bayesift._columns._storage import is_frame
 from bayesift.network import _analysis
@@ -174,7 +174,8 @@ class BayesianNetwork:
         earlier = self._basis(prior_rows)
         is_closed = earlier.prior.stated is not None
         cases = Cases.like(earlier.states, frame, weights, is_closed=is_closed)
-        self._learned, self._graph = learn(earlier.with_states(cases.states), cases, settings)
+        learned, graph = learn(earlier.with_states(cases.states), cases, settings)
+        change(self, {"_learned": learned, "_graph": graph})
         return self
 
     def merge(self, other: BayesianNetwork) -> Self:
@@ -286,7 +287,9 @@ class BayesianNetwork:
         graph, found, most = self._graph, findings(self._graph, evidence), budget(max_memory)
         if method != "exact":
             is_joint = isinstance(target, list | tuple)
-            asked = joint_keys(graph, cast(Any, target), most) if is_joint else self._target(target)
+            asked = (
+                joint_keys(graph, cast(Any, target), most) if is_joint else _target(graph, target)
+            )
             return estimates(graph, {0: asked}, found, method, draws, seed)[0]
         if isinstance(target, list | tuple):
             return joint_posterior(graph, target, found, most)
@@ -475,8 +478,8 @@ class BayesianNetwork:
             A dict from node to bits about the target or, with `loss`, to the expected loss saved.
             The best comes first, and its `plot` draws them.
         """
-        found = findings(self._graph, evidence)
-        return _analysis.information(self._graph, target, found, loss, budget(max_memory))
+        graph, found = self._graph, findings(self._graph, evidence)
+        return _analysis.information(graph, target, found, loss, budget(max_memory))
 
     def sensitivity(
         self,
@@ -536,9 +539,10 @@ class BayesianNetwork:
         dict
             From each state to (low, high).
         """
-        found, drawn = findings(self._graph, evidence), (draws, native_seed(seed))
+        graph, learned = self._graph, self._learned
+        found, drawn = findings(graph, evidence), (draws, native_seed(seed))
         return _analysis.credible_interval(
-            self._graph, self._learned, target, found, level, drawn, budget(max_memory)
+            graph, learned, target, found, level, drawn, budget(max_memory)
         )
 
     def markov_blanket(self, node: ColumnName) -> set[ColumnName]:
@@ -642,6 +646,7 @@ class BayesianNetwork:
         else:
             write_network(self._graph, path)
 
+    @in_turn
     def save(self, path: FilePath) -> None:
         """Write the network as JSON that keeps every name, type and bit, for `bayesift.load`.
 
@@ -668,9 +673,6 @@ class BayesianNetwork:
         network = cls.__new__(cls)
         network._graph, network._learned = graph, learned
         return network
-
-    def _target(self, name: Any) -> Target:
-        return [position := self._graph.position(name)], states_of(self._graph.nodes[position])
 
     def _basis(self, prior_rows: float | None) -> SufficientStatistics:
         """What further rows are added to."""
@@ -699,3 +701,7 @@ class BayesianNetwork:
 
     def __repr__(self) -> str:
         return f"<BayesianNetwork of {len(self.nodes):,} nodes and {len(self.edges):,} edges>"
+
+
+def _target(graph: Graph, name: Any) -> Target:
+    return [position := graph.position(name)], states_of(graph.nodes[position])

@@ -6,13 +6,13 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesift._base._errors import InputError, TooLarge, listing, quoted
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Category, ColumnName, Floats, Json, as_floats, is_whole
 from bayesift._columns._storage import labels_of
 from bayesift._columns._table import are_default

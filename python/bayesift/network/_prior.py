@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from bayesift._base._errors import InputError, check_choice
+from bayesift._base._turns import cached_property
 from bayesift._base._types import ColumnName, Floats, Json, non_negative, positive
 from bayesift.estimation._class_moments import ClassMoments, ratio
 from bayesift.network._families import Family

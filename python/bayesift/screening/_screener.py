@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
 from typing import Any, Literal, Self, Unpack, overload
 
 import polars as pl
@@ -12,6 +11,8 @@ import polars as pl
 from bayesift._base import _model_file
 from bayesift._base._errors import InputError
 from bayesift._base._files import together
+from bayesift._base._forks import check_polars_works
+from bayesift._base._turns import cached_property
 from bayesift._base._types import FilePath, Json
 from bayesift._tables._formats import open_each, open_sources
 from bayesift._tables._mappings import fields_in
@@ -290,8 +291,7 @@ class Screener:
             ``flagged``, the reasons and the kept columns.
         """
         check_outputs([rejects], [frame, skip, context, links])
-        tables = ScoreTables(self._model, reasons, keep, top, sample)
-        tables.skip(skip, reading)
+        tables = self._tables(reasons, keep, top, sample, skip, reading)
         sources = self._sources(frame, tables.carried, reading, is_scored=True)
         with setting_aside(rejects) as bad_rows:
             find_neighbours(self._model, sources, context, links, bad_rows, reading)
@@ -336,8 +336,7 @@ class Screener:
             With the estimated share of fakes, and each feature's drift. Severe drift warns.
         """
         check_outputs([rejects], [source, skip, context, links], scores=destination)
-        tables = ScoreTables(self._model, reasons, keep, top, sample)
-        tables.skip(skip, reading)
+        tables = self._tables(reasons, keep, top, sample, skip, reading)
         sources = self._sources(source, tables.carried, reading, is_scored=True)
         job = Job(self._model, sources, tables, context, links, as_of, rejects, reading)
         with together(), closing(job.tables(shows_progress=progress)) as batches:
@@ -378,8 +377,7 @@ class Screener:
             It can be read once, and then has the run's `summary`.
         """
         check_outputs([rejects], [data, skip, context, links])
-        tables = ScoreTables(self._model, reasons, keep, top, sample)
-        tables.skip(skip, reading)
+        tables = self._tables(reasons, keep, top, sample, skip, reading)
         sources = self._sources(data, tables.carried, reading, is_scored=True)
         return ScoreStream(
             Job(self._model, sources, tables, context, links, as_of, rejects, reading)
@@ -635,6 +633,20 @@ class Screener:
     @cached_property
     def _single(self) -> SingleScorer:
         return SingleScorer(self._model)
+
+    def _tables(
+        self,
+        reasons: int,
+        keep: Sequence[str],
+        top: int | None,
+        sample: int | None,
+        skip: Any,
+        reading: ReadOptions,
+    ) -> ScoreTables:
+        check_polars_works()
+        tables = ScoreTables(self._model, reasons, keep, top, sample)
+        tables.skip(skip, reading)
+        return tables
 
     def _sources(
         self, data: Any, carried: Sequence[str], reading: ReadOptions, *, is_scored: bool = False

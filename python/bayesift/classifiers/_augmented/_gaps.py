@@ -1,11 +1,11 @@
 """Rows with a missing cell or an unseen category, which the network engine integrates out."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from bayesift import _core
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Floats, Indices
 from bayesift._columns._layout import encoder_of
 from bayesift._scoring._scorer import Scorer, log_odds

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from copy import copy
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -114,10 +115,11 @@ class NetworkClassifier(BinnedClassifier[NetworkStatistics]):
         return self._gaps.tables.network(range(len(self._columns)))
 
     def predict(self, X: TableLike) -> Classes:
-        table = self._borrow(X)
-        found = self._scorer.classify(table)
-        codes = self._filled(table, found, lambda sums: self._logs(sums).argmax(axis=1))
-        return self.classes_.take(codes)
+        # Another thread may add a class meanwhile.
+        table, model = self._borrow(X), copy(self)
+        found = model._scorer.classify(table)
+        codes = model._filled(table, found, lambda sums: model._logs(sums).argmax(axis=1))
+        return model.classes_.take(codes)
 
     def predict_proba_one(self, row: Any) -> Floats:
         probabilities, values = super().predict_proba_one(row), self._columns.values_of(row)
@@ -136,12 +138,13 @@ class NetworkClassifier(BinnedClassifier[NetworkStatistics]):
         return self._scorer.explain(table)
 
     def _score(self, table: _core.Table, output: _core._Output) -> Floats:
+        model = copy(self)
         finishes: dict[str, Callable[[Floats], Floats]] = {
             "sums": np.asarray,
-            "log_proba": self._logs,
-            "proba": lambda sums: np.exp(self._logs(sums)),
+            "log_proba": model._logs,
+            "proba": lambda sums: np.exp(model._logs(sums)),
         }
-        return self._filled(table, self._scorer.score(table, output), finishes[output])
+        return model._filled(table, model._scorer.score(table, output), finishes[output])
 
     def _filled(
         self, table: _core.Table, found: Any, finish: Callable[[Floats], Any]

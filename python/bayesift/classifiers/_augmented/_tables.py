@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Category, Floats, Mask
 from bayesift._columns._counts import Counts
 from bayesift._columns._layout import Bins, Categories, intervals
