@@ -47,6 +47,13 @@ def test_sequences_are_told_apart_by_any_id(ids, kind):
     assert_allclose(chain.log_probability(frame, "id"), list(map(chain.log_probability, apart)))
 
 
+@pytest.mark.parametrize("name", ["^a.*$", "*"])
+def test_the_name_of_a_sequence_is_no_pattern(name):
+    frame = pl.DataFrame({"O": [0, 1, 1], name: [0.5, 2, 0.5]})
+    expected = [wear().log_probability(pl.DataFrame({"O": one})) for one in ([0, 1], [1])]
+    assert_allclose(wear().log_probability(frame, name), expected)
+
+
 def test_more_sequences_than_a_node_has_states():
     frame = wear().sample(2, 0, sequences=70_000).select(pl.col("sequence").cast(str), "O")
     assert len(np.unique(wear().log_probability(frame, "sequence").round(9))) == 4

@@ -22,6 +22,10 @@ with open("bomb.bif.gz", "wb") as file:
 names = [f"N{{at}}" for at in range(100_001)]
 coins = [bs.DiscreteNode(name, ["n", "y"], table=[0.5, 0.5]) for name in names]
 net = bs.BayesianNetwork(coins[:40])
+chain = bs.DynamicNetwork(
+    [bs.DiscreteNode("W", range(100), table=[0.01] * 100)],
+    [bs.DiscreteNode("W", range(100), ["W[t-1]"], table=np.eye(100))],
+)
 variables = "".join("variable " + n + " {{ type discrete [2] {{ n, y }}; }}" for n in names[:40])
 default = variables + "probability (N0 | " + ", ".join(names[1:40]) + ") {{ default 1, 0; }}"
 states = "".join(f'<state id="{{name}}"/>' for name in names[:60_000])
@@ -35,6 +39,9 @@ REFUSALS = {
     "net.query(names[:40])": "joint posterior of 40 nodes.* GiB",
     "net.sample(10**9)": "1,000,000,000 rows of 40 nodes.* GiB",
     "net.sample(10**8, max_memory=1e15)": "out of memory",
+    "chain.sample(3 * 10**7)": "30,000,000 steps.* MiB",
+    "chain.forecast(pl.DataFrame({'W': [0]}), 'W', 10**6)": "1,000,000 further steps.* MiB",
+    "chain.unroll(50_000)": "tables of 50,000 steps.* MiB",
     "bs.BayesianNetwork.read('bomb.bif.gz')": "256 MiB",
     "read('a.bif', default)": "67108864 cells",
     "read('a.xdsl', deterministic + '</nodes></smile>')": "67,108,864 cells",

@@ -16,6 +16,7 @@ import numpy as np
 import bayesift
 from bayesift._base._errors import InputError, TooLarge, quoted
 from bayesift._base._files import NETWORK_SUFFIXES, reading, replacing, suffix_of
+from bayesift._base._limits import SpareMemory
 from bayesift._base._types import FilePath, Json, is_whole
 
 Model: TypeAlias = (
@@ -33,6 +34,8 @@ MAX_DEPTH = 100
 
 # White space, and what an editor may put first by saving as UTF-8 or UTF-16.
 _LEADING = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
+# Loading holds the text so many times, and so many bytes for the object that each mark stands for.
+_COPIES, _COSTS = 3, {b",": 32, b'"': 24, b":": 64, b"[": 80, b"{": 80}
 _GZIP_MAGIC = b"\x1f\x8b"
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
@@ -68,6 +71,13 @@ def load(path: FilePath) -> Model:
     >>> bs.load("model.json").predict([[7]])
     array([1])
     """
+    try:
+        return _loaded(path)
+    except MemoryError:
+        raise TooLarge(f"{path} needs more memory than there is to spare", file=str(path)) from None
+
+
+def _loaded(path: FilePath) -> Model:
     document = _read_document(path)
     version, kind = document.get("version"), document.get("kind")
     if is_whole(version) and version > VERSION:
@@ -128,9 +138,12 @@ def _read_content(path: FilePath, file: io.BufferedIOBase, size: int) -> bytearr
         raise _damaged(path, "it is empty")
     if not content.lstrip(_LEADING).startswith(b"{"):
         raise _foreign(path)
+    memory, needed = SpareMemory("check that it is the right file"), 0
     # A pipe or a gzipped file tells its size only by being read.
     while max(size, len(content)) <= MAX_BYTES and (chunk := file.read(1 << 20)):
         content += chunk
+        needed += _COPIES * len(chunk) + sum(chunk.count(x) * cost for x, cost in _COSTS.items())
+        memory.check(f"{path}: its first {len(content):,} bytes", needed, file=str(path))
     if (size := max(size, len(content))) > MAX_BYTES:
         raise TooLarge(
             f"{_over_the_limit(path, size)}; check that it is the right file", file=str(path)

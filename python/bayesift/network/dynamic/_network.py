@@ -11,6 +11,7 @@ import numpy as np
 from bayesift._base import _model_file
 from bayesift._base._errors import InputError, quoted
 from bayesift._base._json import parsed, plain
+from bayesift._base._limits import SpareMemory
 from bayesift._base._types import ColumnName, FilePath, Floats, Json, TableLike, checked_count
 from bayesift.network._evidence import EvidenceMapping
 from bayesift.network._families import Edge
@@ -292,9 +293,9 @@ class DynamicNetwork:
                 f"a node is called {quoted('sequence')}; rename it, or draw them singly"
             )
         remedy = "draw several samples with different seeds"
-        check_memory(
-            f"{count * steps:,} steps", count * steps * 16 * (len(nodes) + 1), max_memory, remedy
-        )
+        what, needed = f"{count * steps:,} steps", count * steps * 16 * (len(nodes) + 1)
+        check_memory(what, needed, max_memory, remedy)
+        SpareMemory(remedy).check(what, needed)
         with allocating(remedy):
             drawn = self._steps.native.sample(count, steps, native_seed(seed))
             frame = frame_of_nodes(zip(nodes, drawn.reshape(-1, len(nodes)).T, strict=True))

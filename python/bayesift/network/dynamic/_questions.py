@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from bayesift._base._limits import SpareMemory
 from bayesift._base._types import ColumnName, Floats, TableLike, checked_count
 from bayesift.network._evidence import EvidenceColumns, frame_evidence
 from bayesift.network._memory import allocating, budget, check_memory
@@ -56,8 +57,11 @@ class SequenceEvidence:
         sequences, count = self.sequences, checked_count("steps", count)
         if is_single and not self.evidence.rows:
             sequences = Sequences(None, np.zeros(2, np.intp))
-        needed = count * len(sequences.starts) * 8 * (3 + len(self.evidence.columns))
-        check_memory(f"{count:,} further steps", needed, self.budget, "forecast fewer")
+        total, node = count * len(sequences.starts), self.steps.first.by_name.get(target)
+        width = len(node.states) if isinstance(node, FiniteNode) else len(_NO_PART)
+        needed = total * 8 * (3 + len(self.evidence.columns))
+        check_memory(f"{total:,} further steps", needed, self.budget, "forecast fewer")
+        SpareMemory("forecast fewer").check(f"{total:,} further steps", needed + total * 24 * width)
         longer = SequenceEvidence(
             self.steps, *sequences.extended(self.evidence, count), self.budget
         )

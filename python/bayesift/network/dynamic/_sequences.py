@@ -115,7 +115,7 @@ def _first_rows(frame: TableLike, sequence: ColumnName) -> Indices:
     batches = (
         one for source in open_sources(frame, [name], {}) for one in source.batches({}, [name])
     )
-    ids = pl.concat(batch.cells.to_series() for batch in batches)
+    ids = pl.concat(batch.cells.to_series().alias("id") for batch in batches)
     if (is_blank := ids.is_null() | (ids.dtype.is_float() and ids.is_nan())).any():
         row = is_blank.arg_max()
         raise InputError(

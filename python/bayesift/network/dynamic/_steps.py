@@ -5,6 +5,7 @@ from functools import partial
 
 from bayesift import _core
 from bayesift._base._errors import InputError, listing, quoted
+from bayesift._base._limits import SpareMemory
 from bayesift._base._types import ColumnName
 from bayesift.network._graph import Graph, Nodes, check_node_count, checked_nodes
 from bayesift.network._nodes import MAX_CELLS, DiscreteNode, GaussianNode, Node, states_of
@@ -67,6 +68,8 @@ class Steps:
 
     def unrolled(self, steps: int) -> list[Node]:
         check_node_count(steps * len(self.first.nodes))
+        cells = sum(node.table.size for node in self.repeated if isinstance(node, DiscreteNode))
+        SpareMemory("unroll fewer").check(f"the tables of {steps:,} steps", 8 * cells * steps)
         return [
             node._renamed(partial(_at_step, step))
             for step in range(steps)

@@ -96,7 +96,8 @@ class Preparation:
     def from_json(cls, json: Json) -> Self:
         saved = parsed(json, _Saved)
         inputs = dict(saved.inputs)
-        features = [feature_from_json(one, types_of(inputs)) for one in saved.features]
+        types = types_of(inputs)
+        features = [feature_from_json(one, types) for one in saved.features]
         named = {one.name: one for one in features}
         loaded = cls(inputs, saved.optional, named, saved.as_of, saved.as_of_column)
         if (len(inputs), len(loaded.features)) != (len(saved.inputs), len(features)):
