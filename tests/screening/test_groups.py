@@ -8,8 +8,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import bayesift as bs
+from bayesift._base import _limits
 from bayesift._tables import _row_sample
-from bayesift.screening.neighbours import _memory
 from benches import farms
 from tests.farms import GROUPED, signups
 
@@ -153,7 +153,7 @@ def test_a_model_with_groups_is_compared_with_one_without(grouped):
 
 
 def test_too_many_accounts_are_refused_with_their_size(grouped, monkeypatch):
-    monkeypatch.setattr(_memory, "_memory", lambda: 10_000)
+    monkeypatch.setattr(_limits, "_spare_bytes", lambda: 10_000)
     with pytest.raises(bs.TooLarge, match=r"6,000 accounts would need .* bayesift\.spark"):
         grouped.score(LATER, context=EARLIER)
 

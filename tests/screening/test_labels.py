@@ -13,6 +13,7 @@ from bayesift import reference
 from bayesift._tables import _row_sample
 from bayesift.screening.labels._id_lists import listed_ids
 from bayesift.screening.labels._ids import Ids
+from bayesift.screening.trained._label_column import LabelColumn
 from tests.accounts import checked_accounts
 
 ACCOUNTS = checked_accounts(900)
@@ -137,6 +138,7 @@ def test_bad_labels_are_explained(options, message):
         ("007\n8\n\nu9\n", ["007", "8", "u9"]),
         ("\ufeff007\r\n", ["007"]),
         ("Account\n007\n", ["007"]),
+        ("007,,\n8,,\n", ["007", "8"]),
         ("user_id\n007\n", ["007"]),
         ("david\nsid\n", ["david", "sid"]),
         ("when,account\n2026-01-01,007\n", ["007"]),
@@ -177,3 +179,37 @@ def test_evaluate_knows_trained_accounts_by_id(screener, accounts):
     with pytest.warns(bs.BayesiftWarning, match="this is the training data"):
         screener.evaluate(later)
     assert screener.evaluate(later.drop("account")).rows == len(accounts)
+
+
+@pytest.mark.parametrize("form", ["{}E+00", "{}.00E+00", "{},0e0"])
+def test_labels_may_be_in_scientific_format(expected, form):
+    labels = LABELS.with_columns(fake=pl.format(form, pl.col("fake").cast(int)))
+    assert content(bs.Screener.train(EXPORT, id="account", labels=labels)) == expected
+
+
+def test_a_positive_label_that_was_saved_with_its_exponent_still_marks_fakes():
+    marks = LabelColumn("fake", "1e+00", None).marks(pl.Series(["1E+00", "0E+00"]))
+    assert marks.to_list() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("option", "label", "message"),
+    [
+        ("labels", "spam", "line 2.*--positive"),
+        ("verdicts", "spam", "line 2.*--positive"),
+        ("labels", "1", "one class only"),
+        ("labels", "", "no labels"),
+    ],
+)
+def test_a_fault_in_labels_names_their_own_file(tmp_path, option, label, message):
+    LABELS.with_columns(fake=pl.lit(label)).write_csv(path := tmp_path / "checked.csv")
+    with pytest.raises(bs.InputError, match=rf"checked\.csv.*{message}") as caught:
+        bs.Screener.train(EXPORT, id="account", **{option: path})
+    assert caught.value.file == str(path)
+
+
+@pytest.mark.parametrize("role", ["time", "as_of_column"])
+def test_a_date_that_is_named_like_a_pattern_is_refused(role):
+    dated = ACCOUNTS.with_columns(pl.lit("2026-01-01").alias("^a$"))
+    with pytest.raises(bs.InputError, match="for a pattern; rename it"):
+        bs.Screener.train(dated, id="account", **{role: "^a$"})

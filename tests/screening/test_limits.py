@@ -1,16 +1,22 @@
 """Past a limit comes a refusal, and below it memory follows the batch rather than the file."""
 
 import gzip
+import re
+import tempfile
+from itertools import repeat
 from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
 import pytest
 import xlsxwriter
 from polars.testing import assert_frame_equal
 
 import bayesift as bs
+from bayesift._base import _limits
 from bayesift._tables import _text
 from tests.capped import outcomes
+from tests.farms import GROUPED, community, signups
 
 LOADED = """
 import fastexcel
@@ -131,3 +137,77 @@ def test_a_spec_past_a_limit_is_refused(accounts, tmp_path, spec, message):
     (tmp_path / "spec.toml").write_text(spec)
     with pytest.raises(bs.InputError, match=message):
         bs.Screener.train(accounts, spec="spec.toml")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_what_grows_without_end_is_refused_before_memory_runs_out():
+    table, links = community(600)
+    bs.Screener.train(table, id="id", links=links, model="naive").save("linked.json")
+    table.write_csv("linked.csv")
+    bombs = {
+        "ids.txt.gz": (b"", b"u" * 30 + b"\n"),
+        "long.txt.gz": (b"account\n", b"u" * 2**20 + b"\n"),
+        "labels.csv.gz": (b"account,id,fake\n", b"u" * 20 + b",u,1\n"),
+        "links.csv.gz": (b"source,target\n", b"u,v\n"),
+        "spaces.json.gz": (b"{", b" "),
+        "lists.json.gz": (b'{"model": [', b"[],"),
+    }
+    for name, (head, line) in bombs.items():
+        body = gzip.compress(line * (2**21 // len(line)))
+        Path(name).write_bytes(gzip.compress(head) + body * 2000)
+    refusals = {
+        "bs.load('spaces.json.gz')": r"spaces.json.gz: its first [\d,]+ bytes",
+        "bs.load('lists.json.gz')": r"lists.json.gz: its first [\d,]+ bytes",
+        "screener.score('in.csv', skip=range(10**10))": "the first 10,000,000,000 ids",
+        "screener.score('in.csv', skip='ids.txt.gz')": r"ids.txt.gz: the first [\d,]+ ids",
+        "screener.score('in.csv', skip='long.txt.gz')": r"long.txt.gz: the first \d+ ids",
+        "screener.evaluate('in.csv', labels='labels.csv.gz')": r"gz: the first [\d,]+ ids",
+        "linked.score('linked.csv', links=[], context='labels.csv.gz')": r"of [\d,]+ accounts",
+        "linked.score('linked.csv', links='links.csv.gz')": r"600 accounts with [\d,]+ links",
+    }
+    setup = f"{LOADED}linked = bs.load('linked.json')"
+    for size, found in zip(
+        refusals.values(), outcomes(setup, *refusals, megabytes=500), strict=True
+    ):
+        assert re.match(rf"TooLarge: .*{size} would need about [\d,]+ MiB", found), found
+
+
+@pytest.fixture
+def little_memory(monkeypatch):
+    return lambda size: monkeypatch.setattr(_limits, "_spare_bytes", lambda: size)
+
+
+@pytest.mark.parametrize("option", ["labels", "verdicts", "banned"])
+def test_too_many_labels_are_refused_in_training(accounts, little_memory, option):
+    little_memory(1000)
+    given = accounts.filter(fake=1)["account", "fake"]
+    with pytest.raises(bs.TooLarge, match=r"the frame: the first \d+ ids"):
+        bs.Screener.train(accounts, id="account", **{option: given})
+
+
+def test_an_endless_stream_is_not_copied_for_ever(
+    accounts, little_memory, small_batches, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (batch,) = accounts.rechunk().to_arrow().to_batches()
+    little_memory(16_000)
+    with pytest.raises(bs.TooLarge, match="the first 1,024 rows of the stream"):
+        bs.Screener.train(pa.RecordBatchReader.from_batches(batch.schema, repeat(batch)))
+    assert not list(tmp_path.glob("bayesift-*"))
+
+
+def test_text_that_training_could_not_hold_is_refused(accounts, little_memory):
+    little_memory(2**23)
+    with pytest.raises(bs.TooLarge, match=r"text of 300 rows would need about 12 MiB.*--ignore"):
+        bs.Screener.train(accounts.with_columns(bio=pl.lit("a" * 10_000)), id="account")
+
+
+def test_a_history_is_refused_once_it_is_too_large(little_memory):
+    earlier, later = signups(1500)
+    screener = bs.Screener.train(earlier, **GROUPED, model="naive")
+    little_memory(10_000)
+    with pytest.raises(bs.TooLarge, match=r"a history of \d+ accounts"):
+        screener.history(earlier)
+    history = screener.history()
+    with pytest.raises(bs.TooLarge, match=r"a history of \d\d accounts"):
+        list(map(history.add, later.iter_rows(named=True)))

@@ -105,3 +105,20 @@ def test_a_saved_model_scores_alike_and_holds_no_id(case, tmp_path):
     case.screener.save(path := tmp_path / "model.json")
     assert_frame_equal(bs.load(path).score(case.rest, 3, **case.given), case.scores())
     assert "u0-" not in path.read_text()
+
+
+def test_links_may_have_two_rows_of_headings(case, tmp_path):
+    (path := tmp_path / "links.csv").write_text("Who,With\n" + case.links.write_csv())
+    assert_frame_equal(case.scores(links=path), case.scores())
+
+
+def test_the_names_of_an_id_a_key_and_a_text_are_no_patterns():
+    table, links = community(600, is_by_key=True)
+
+    def scores(id, key, text):
+        data = pl.DataFrame({id: table["id"], text: table["id"], **table.drop("id").to_dict()})
+        given = {"links": pl.DataFrame({id: links["id"], key: links["card"]})}
+        screener = bs.Screener.train(data, id=id, kinds={text: "text"}, model="naive", **given)
+        return screener.score(data, context=[], **given)["log_odds"].to_list()
+
+    assert scores("^i.*$", "^k.*$", "*") == scores("id", "key", "text")

@@ -13,12 +13,15 @@ import polars as pl
 from bayesift import _core
 from bayesift._base._errors import InputError, quoted
 from bayesift._base._files import writing
+from bayesift._base._limits import SpareMemory
 from bayesift._tables._arrow import ArrowSource
 from bayesift._tables._batches import ahead
 from bayesift._tables._parquet import explaining_failure, parquet_tables
 from bayesift._tables._reading import ReadOptions
 from bayesift._tables._typed import rows_in_batch
 
+# The bytes that a pass over a copied stream may hold for each row. It bounds an endless one.
+A_ROW = 16
 # The streams that have given rows. Most would give none the next time, as if they were empty.
 _used: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
@@ -90,13 +93,14 @@ class StreamSource(ArrowSource):
         """The rest of the rows, in a file that lasts as long as the source."""
         folder = Path(tempfile.mkdtemp(prefix="bayesift-"))
         remove = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        self._row_count = len(self._first)
+        self._row_count, memory = len(self._first), SpareMemory("end it sooner, or take a sample")
 
         def encoded() -> Iterator[bytes]:
             with explaining_failure(self.name):
                 writer = _core.ParquetWriter(self._first)
                 for frame in ahead(self._rest()):
-                    self._row_count += len(frame)
+                    rows = self._row_count = self._row_count + len(frame)
+                    memory.check(f"the first {rows:,} rows of {self.name}", rows * A_ROW)
                     yield writer.encode(frame)
                 yield writer.encode(None)
 

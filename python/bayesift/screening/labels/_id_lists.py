@@ -12,7 +12,7 @@ from bayesift._tables._paths import is_table, without_empty_globs
 from bayesift._tables._reading import ReadOptions
 from bayesift._tables._rejects import Rejects
 from bayesift._tables._sources import EmptyFile, Source
-from bayesift.screening.labels._ids import Ids, as_names
+from bayesift.screening.labels._ids import HeldIds, Ids, as_names
 from bayesift.screening.trained._label_column import LabelColumn
 
 # What a lone column may have for a header, if that is not the name of the id column.
@@ -23,8 +23,9 @@ def listed_ids(
     data: Any, column: str, reading: ReadOptions, label: LabelColumn | None = None
 ) -> pl.Series:
     """As they are compared, without blanks. With a `label`, they must all be fakes."""
-    parts = [pl.Series("id", [], pl.String)]
+    parts, held = [pl.Series("id", [], pl.String)], HeldIds()
     for origin, cells in _parts(data, column, reading, label):
+        held.add(origin, len(cells), cells.estimated_size())
         try:
             Ids.of(cells.alias(column))
         except InputError as error:
@@ -39,6 +40,7 @@ def _parts(
     if isinstance(data, pl.Series):
         yield "the list", data
     elif not is_table(data):
+        HeldIds().add("the list", len(data))
         values = list(data.dropna() if hasattr(data, "dropna") else data)
         are_floats = all(isinstance(one, float) for one in values)
         yield "the list", pl.Series(values if are_floats else [str(one) for one in values])
@@ -49,6 +51,8 @@ def _parts(
 
 def ids_in(source: Source, column: str, label: LabelColumn | None = None) -> Iterator[pl.Series]:
     names = source.columns([column])
+    # A spreadsheet may end each line with separators.
+    names = names if any(names[1:]) else names[:1]
     is_bare = len(names) == 1 and bool(source.lacks([column]))
     if is_bare and not source.is_typed:
         first = pl.Series(names)

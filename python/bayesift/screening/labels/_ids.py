@@ -8,6 +8,7 @@ import polars as pl
 
 from bayesift import _core
 from bayesift._base._errors import InputError, quoted
+from bayesift._base._limits import SpareMemory
 from bayesift._base._types import Indices, Mask
 from bayesift._columns._kinds import CategoryKind
 from bayesift._columns._sampling import Hashes
@@ -15,6 +16,8 @@ from bayesift._columns._storage import borrow_column
 from bayesift._tables._cells import is_plain, read_column
 
 _ROUNDED = r"^\d([.,]\d+)?[eE]\+\d+$"
+# In bytes, at the peak: an id of a list or a label, and each byte of its text.
+AN_ID, A_BYTE = 160, 3
 
 
 class Ids(NamedTuple):
@@ -44,7 +47,7 @@ class Ids(NamedTuple):
         """Of text that has been read as categories."""
         hashes = np.zeros(len(names), np.uint64)
         _core.hash_rows(borrow_column(names, names.name), "names", hashes)
-        return cls(hashes, names.is_not_null().to_numpy())
+        return cls(hashes, names.alias("id").is_not_null().to_numpy())
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
@@ -71,6 +74,22 @@ class Ids(NamedTuple):
         is_found = self.is_named & (positions < len(known))
         is_found[is_found] = known[positions[is_found]] == self.hashes[is_found]
         return np.where(is_found, positions, len(known))
+
+
+class HeldIds:
+    """Refuses more labels, or a longer list of ids, than memory holds."""
+
+    def __init__(self) -> None:
+        self._memory, self._rows, self._bytes = (
+            SpareMemory("give fewer, and each of them once"),
+            0,
+            0,
+        )
+
+    def add(self, origin: str, rows: int, size: float = 0) -> None:
+        self._rows, self._bytes = self._rows + rows, self._bytes + int(size)
+        what = f"{origin}: the first {self._rows:,} ids"
+        self._memory.check(what, AN_ID * self._rows + A_BYTE * self._bytes)
 
 
 class RepeatedIds:
@@ -108,6 +127,7 @@ class RepeatedIds:
 
 def as_names(ids: pl.Series) -> pl.Series:
     """With null for a blank."""
+    ids = ids.alias("id")
     if not is_plain(ids.dtype):
         ids = pl.Series([str(value) if value is not None else None for value in ids.to_list()])
     elif ids.dtype.is_float():
@@ -117,4 +137,4 @@ def as_names(ids: pl.Series) -> pl.Series:
             return pl.Series("id", [f"{ids.filter(is_rounded)[0]:.5E}"] * len(ids)).zip_with(
                 is_rounded.fill_null(False), read_column(ids, CategoryKind())
             )
-    return read_column(ids.alias("id"), CategoryKind())
+    return read_column(ids, CategoryKind())

@@ -15,12 +15,15 @@ from bayesift._columns._sampling import Hashes
 from bayesift._tables._cells import as_text
 from bayesift._tables._rejects import Rejects
 from bayesift._tables._sources import Source
-from bayesift.screening.labels._ids import Ids, as_names
+from bayesift.screening.labels._ids import HeldIds, Ids, as_names
 from bayesift.screening.labels._queues import SAMPLED
 from bayesift.screening.trained._label_column import LabelColumn, are_blank
 
 # So many sampled fakes, without the real accounts beside them, would raise the rate.
 FEW_SAMPLED = 5
+_OTHER_VALUES = (
+    "; with other values, train with --positive (positive= in Python) to say which marks a fake"
+)
 
 # What is said of an account: its label and the date of that; whether it was drawn at random;
 # whether that is a verdict; and whether the verdict comes with the account's other columns.
@@ -80,14 +83,18 @@ def of_ban_list(ids: pl.Series, label: str) -> pl.DataFrame:
 
 
 def read_labels(
-    source: Source, names: LabelTableColumns, *, is_verdict: bool = False, has_rows: bool = False
+    source: Source,
+    names: LabelTableColumns,
+    held: HeldIds,
+    *,
+    is_verdict: bool = False,
+    has_rows: bool = False,
 ) -> tuple[pl.DataFrame, int]:
     """With the number of rows that have no label, unless those are counted as its rows are read."""
-    parts = list(_batches(source, names, is_verdict, has_rows))
-    table, blanks = (
-        pl.concat([_SAID.to_frame(), *(one for one, _ in parts)]),
-        sum(one for _, one in parts),
-    )
+    table, blanks = _SAID.to_frame(), 0
+    for part, more in _batches(source, names, is_verdict, has_rows):
+        held.add(source.name, len(part), part["id", "label"].estimated_size())
+        table, blanks = table.vstack(part, in_place=True), blanks + more
     if is_verdict and len(table):
         _check_verdicts(source, names.label, table, blanks)
     return table, 0 if has_rows else blanks
@@ -142,9 +149,10 @@ def _batches(
         is_random = batch.values[SAMPLED] > 0 if is_verdict else True
         table = _said(table, is_random=is_random, is_verdict=is_verdict, has_row=has_rows)
         is_blank = are_blank(labels)
-        if not has_rows and names.label.marks(labels).count():
+        if not has_rows:
             # Here a stray label can still be told by its own file and line.
-            Rejects(remedy="").sift(names.label.checked(batch.where(~is_blank)))
+            remedy = "" if names.label.marks(labels).count() else _OTHER_VALUES
+            Rejects(remedy=remedy).sift(names.label.checked(batch.where(~is_blank)))
         if not has_rows and (is_lost := table["id"].is_null().to_numpy() & ~is_blank).any():
             problem = "is blank, so its label belongs to no account"
             ids = as_text(batch.cells[names.id])

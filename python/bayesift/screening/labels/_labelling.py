@@ -1,13 +1,14 @@
 """Giving each row its label as it streams past, and dropping those that have none."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from bayesift._base._errors import InputError, listing, quoted, warn
+from bayesift._base._errors import InputError, listing, prefixed, quoted, warn
 from bayesift._base._types import Mask
 from bayesift._base._wording import counted
 from bayesift._columns._kinds import FlagKind, Kind
@@ -19,6 +20,7 @@ from bayesift._tables._paths import without_empty_globs
 from bayesift._tables._reading import ReadOptions
 from bayesift._tables._sources import Source
 from bayesift.screening.labels._id_lists import listed_ids
+from bayesift.screening.labels._ids import HeldIds
 from bayesift.screening.labels._known import (
     KnownLabels,
     LabelTableColumns,
@@ -63,6 +65,8 @@ class Labelling:
     # the accounts that it lacks.
     verdicts: list[Source] = field(default_factory=list)
     blanks_in_labels: int = 0
+    # The name and the file of a separate table of labels.
+    origin: tuple[str, str | None] | None = None
 
     def __post_init__(self) -> None:
         size = len(self.known.table) if self.known else 1
@@ -105,17 +109,33 @@ class Labelling:
         if banned is not None:
             listed, unlisted = ("1", "0") if positive is None else (str(positive), "(not listed)")
             parts.append((of_ban_list(listed_ids(banned, id, reading, marked), listed), 0))
-        for source in [] if labels is None else open_each(labels, expected, reading):
-            parts.append(read_labels(source, names))
+        held, tables = HeldIds(), [] if labels is None else open_each(labels, expected, reading)
+        for source in tables:
+            parts.append(read_labels(source, names, held))
             if is_queue(source, expected):
                 warn_of_queue(source)
             else:
                 drawn[source] = marked.marks(parts[-1][0]["label"]).drop_nulls().to_numpy()
         warn_of_richer_tables(drawn)
         for source in queues:
-            parts.append(read_labels(source, names, is_verdict=True, has_rows=source in whole))
+            parts.append(
+                read_labels(source, names, held, is_verdict=True, has_rows=source in whole)
+            )
         known = KnownLabels.of([table for table, _ in parts])
-        return cls(label, id, as_of, known, unlisted, whole, sum(blanks for _, blanks in parts))
+        origin = (tables[0].name, tables[0].file) if len(tables) == 1 else ("the labels", None)
+        blanks = sum(blanks for _, blanks in parts)
+        return cls(
+            label, id, as_of, known, unlisted, whole, blanks, None if labels is None else origin
+        )
+
+    @contextmanager
+    def blamed(self, accounts: Source) -> Iterator[None]:
+        """Puts the name of the table that gave the labels before the message of an error."""
+        name, file = self.origin or (accounts.name, accounts.file)
+        try:
+            yield
+        except InputError as error:
+            raise prefixed(name, error, file=file) from None
 
     @property
     def added(self) -> list[str]:

@@ -32,7 +32,7 @@ class AccountIndex:
         context: Mapping[Source, Iterable[Batch]],
         data: Sequence[Source],
     ) -> None:
-        self.needed, self._budget, parts = needed, MemoryBudget.of(needed), list[pl.DataFrame]()
+        self.needed, self._budget, parts = needed, MemoryBudget(needed), list[pl.DataFrame]()
         tables = {**context, **{source: needed.batches(source) for source in data}}
         self._estimate = sum(source.estimated_rows() or 0 for source in tables)
         self._budget.check(self._estimate)
@@ -56,20 +56,29 @@ class AccountIndex:
         """An account that has only a label is a neighbour too, with middling values."""
         needed, id = self.needed, self.needed.id or ""
         self._budget.check(self._estimate, sum(one.estimated_rows() or 0 for one in links))
-        known = pl.concat([pl.Schema({ID: pl.UInt64, LABEL: pl.Boolean}).to_frame(), *labels])
+        known = pl.Schema({ID: pl.UInt64, LABEL: pl.Boolean}).to_frame()
+        for part in labels:
+            # The labels may all be of the accounts that it has already.
+            self._budget.check(len(known.vstack(part, in_place=True)))
         nodes = self.facts.select(ID, *needed.rankings, f"^{BLOCK}$").filter(self.is_counted)
         self._labelled = known[ID]
-        if needed.rankings and (bare := (~known[ID].is_in(nodes[ID].implode())).sum()):
+        bare = int((~known[ID].is_in(nodes[ID].implode())).sum())
+        if needed.rankings and bare:
             warn(
-                f"the context has only the labels of {counted(int(bare), 'account')}, so "
+                f"the context has only the labels of {counted(bare, 'account')}, so "
                 "their columns count as average; add those accounts to the context"
             )
+        self._budget.check(len(nodes) + bare)
         nodes = nodes.unique(ID).join(known.unique(ID, keep="last"), ID, "full", coalesce=True)
         nodes = nodes.with_columns(pl.exclude(ID, LABEL).fill_null(MIDDLE)).sort(ID).rechunk()
         ends = (batch for source in links for batch in read_links(source, id, rejects))
         graph = LocalNodes.linked(nodes, ends, needed.linked[0].is_by_key, self._budget)
         features = link_features(needed, with_link_sums(graph, needed).table)
         self._linked = features, nodes[ID].search_sorted(self.facts[ID]).to_numpy()
+
+    @property
+    def has_labels(self) -> bool:
+        return not self._labelled.is_empty()
 
     def warn_of_known(self, numbers: Indices) -> None:
         """Of the data's accounts with these numbers, which are being evaluated."""

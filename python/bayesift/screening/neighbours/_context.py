@@ -16,7 +16,7 @@ from bayesift._tables._sources import Source
 from bayesift.screening.labels._id_lists import ids_in
 from bayesift.screening.labels._ids import Ids
 from bayesift.screening.neighbours._account_index import AccountIndex
-from bayesift.screening.neighbours._links import are_by_key
+from bayesift.screening.neighbours._links import are_by_key, open_links
 from bayesift.screening.neighbours._needed import ID, LABEL, TIME, NeighbourColumns
 from bayesift.screening.trained._model import Model
 
@@ -34,19 +34,19 @@ def find_neighbours(
     check_given(needed, context, links)
     if not needed.features:
         return None
-    tables = open_each(links, [], reading) if needed.linked else []
+    tables = open_links(links, model.id, reading) if needed.linked else []
     if needed.linked:
         are_by_key(tables, model.id or "", needed.linked[0].is_by_key)
-    others = [] if context is None else open_each(context, [model.id or ""], reading)
+    others = [] if context is None else open_each(context, needed.columns, reading)
     accounts = [source for source in others if has_accounts(needed, source)]
     accounts_index = AccountIndex(
         needed, {one: map(rejects.sift, needed.batches(one)) for one in accounts}, data
     )
     if needed.linked and len(accounts_index.facts):
-        labels = [part for one in others for part in labels_in(needed, one, rejects)]
-        if needed.share and others and not any(map(len, labels)):
-            warn_of_no_labels(needed)
+        labels = (part for one in others for part in labels_in(needed, one, rejects))
         accounts_index.link(tables, labels, rejects)
+        if needed.share and others and not accounts_index.has_labels:
+            warn_of_no_labels(needed)
     accounts_index.supply(data)
     if needed.groups and len(accounts_index.facts):
         _warn_of_times(accounts_index.facts[TIME].filter(accounts_index.facts[TIME] != 0), needed)

@@ -8,6 +8,7 @@ import polars as pl
 
 from bayesift import _core
 from bayesift._base._errors import warn
+from bayesift._base._limits import SpareMemory
 from bayesift._columns._kinds import CategoryKind
 from bayesift._tables._mappings import cells_of
 from bayesift._tables._rejects import Rejects
@@ -19,6 +20,8 @@ from bayesift.screening.trained._model import Model
 
 # Of the earlier accounts, so many may have a time that is far too late, and none is lost.
 WRONG_CLOCKS = 15
+# In bytes, at the peak.
+AN_ACCOUNT, A_KEY = 200, 100
 
 
 class History:
@@ -58,6 +61,8 @@ class History:
             (key.native(at > 0), [self._names.index(key.column)]) for at, key in enumerate(keys)
         ]
         self._recipe = _core.Recipe(self._names, list(kinds.values()), natives)
+        self._memory = SpareMemory("share the accounts among machines, or use score with context=")
+        self._an_account = AN_ACCOUNT + A_KEY * len(needed.groups)
         self._extend(earlier)
 
     def add(self, account: Mapping[str, Any]) -> None:
@@ -69,7 +74,9 @@ class History:
             It needs the time and the group columns. It replaces any account with the same id.
         """
         if self._features:
+            # Adding comes first, since that is when old accounts are forgotten.
             self._native.add(*self._arrival(account))
+            self._check_size(len(self._native))
 
     def counts(self, account: Mapping[str, Any]) -> dict[str, int | None]:
         """How many earlier accounts share each of an account's keys.
@@ -107,15 +114,19 @@ class History:
         is_known = time is not None and abs(time := time * self._clock.unit) < 2**63
         return round(time) if is_known else None, names
 
+    def _check_size(self, accounts: int) -> None:
+        if (needed := accounts * self._an_account) > self._memory.size:
+            self._memory.check(f"a history of {accounts:,} accounts", needed)
+
     def _extend(self, sources: Iterable[Source]) -> None:
         needed, parts, kept = self._needed, list[pl.DataFrame](), 0
         for batch in (batch for source in sources for batch in needed.batches(source)):
             parts.append(needed.facts(Rejects(remedy="").sift(batch)))
             if sum(map(len, parts)) > 2 * kept:
                 parts = [self._recent(parts)]
-                kept = len(parts[0])
+                self._check_size(kept := len(parts[0]))
         if parts:
-            facts = self._recent(parts).sort(TIME)
+            self._check_size(len(facts := self._recent(parts).sort(TIME)))
             hashes = facts.select(pl.col(ID) * bool(needed.id), *map(needed.fact_of, needed.groups))
             self._native.extend(facts[TIME].to_numpy(), hashes.to_numpy().astype(np.uint64))
 

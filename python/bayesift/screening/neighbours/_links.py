@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 from zlib import crc32
 
 import numpy as np
@@ -14,6 +14,8 @@ from bayesift._base._wording import counted
 from bayesift._columns._kinds import CategoryKind
 from bayesift._columns._names import fold
 from bayesift._columns._sampling import Hashes
+from bayesift._tables._formats import open_each
+from bayesift._tables._reading import ReadOptions
 from bayesift._tables._rejects import Rejects
 from bayesift._tables._sources import Source
 from bayesift.screening.labels._ids import Ids
@@ -22,6 +24,10 @@ from bayesift.screening.neighbours._memory import MemoryBudget
 PAIR = "source", "target"
 # The columns that are summed in one pass over the links.
 WIDEST = 16
+
+
+def open_links(links: Any, id: str | None, reading: ReadOptions) -> list[Source]:
+    return open_each(links, [*PAIR, *filter(None, [id])], reading)
 
 
 def ends_of(source: Source, id: str) -> tuple[str, str]:

@@ -83,8 +83,11 @@ class NeighbourColumns:
 
     @cached_property
     def groups(self) -> dict[Key, list[GroupCount]]:
-        counts = [one for one in self.features if isinstance(one, GroupCount)]
-        return {first.key: [one for one in counts if one.key == first.key] for first in counts}
+        groups: dict[Key, list[GroupCount]] = {}
+        for one in self.features:
+            if isinstance(one, GroupCount):
+                groups.setdefault(one.key, []).append(one)
+        return groups
 
     @cached_property
     def linked(self) -> list[Linked]:

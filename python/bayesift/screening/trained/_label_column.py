@@ -85,9 +85,11 @@ class LabelColumn:
     def classes(self, labels: Sequence[Any]) -> dict[Any, bool]:
         """Whether each of these spellings marks a fake, for those that mark either class."""
         values = zip(labels, _normalised(pl.Series(labels, dtype=pl.String)), strict=True)
-        known = self.positive, self.negative
+        # An earlier release may have saved it with its exponent.
+        positive = _normalised(pl.Series([self.positive])).fill_null(self.positive)[0]
+        known = positive, self.negative
         return {
-            label: one == self.positive
+            label: one == positive
             for label, one in values
             if one is not None and (self.negative is None or one in known)
         }
@@ -101,4 +103,6 @@ def are_blank(labels: pl.Series) -> Mask:
 def _normalised(labels: pl.Series) -> pl.Series:
     """In lower case, with "true" and "false" for every spelling of yes and no."""
     names = read_column(labels, CategoryKind())
+    # A spreadsheet's scientific format writes 1 as 1.00E+00.
+    names = names.str.replace(r"^([01])([.,]0*)?[eE][-+]?0+$", "$1")
     return read_column(names, CategoryKind(is_yes_or_no=True)).fill_null(names).str.to_lowercase()

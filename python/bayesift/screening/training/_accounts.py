@@ -1,6 +1,6 @@
 """Checked accounts, as training uses them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -37,6 +37,10 @@ class Accounts:
             return part if part is None or part.shape == (0, 0) else part[rows]
 
         return type(self)(*(taken(getattr(self, field.name)) for field in fields(self)))
+
+    def features_without(self, names: Collection[str]) -> pl.DataFrame:
+        """polars' own `drop` takes the name * for every column."""
+        return pl.DataFrame([one for one in self.features if one.name not in names])
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

@@ -168,7 +168,8 @@ def _check_names(first: Source, names: Sequence[str], spec: Spec) -> None:
             f"{MAX_FEATURES:,}; list fewer in a spec",
             file=first.file,
         )
-    for name in (spec.label, *names, *(spec.features or ())):
+    roles = filter(None, [spec.label, spec.as_of_column, spec.time, *spec.groups])
+    for name in (*roles, *names, *(spec.features or ())):
         if name.startswith("^") and name.endswith("$"):
             cause = f"polars takes the name {quoted(name)} for a pattern; rename it"
             raise InputError(cause, column=name)

@@ -77,8 +77,9 @@ def prepare(
     batches = [batch for batch in batches if len(batch)] or batches
     try:
         survey = RawColumns([batch.well_formed() for batch in batches])
-        with batches[0].source.blamed():
+        with chosen.labelling.blamed(batches[0].source):
             label = label_column(survey, spec, chosen)
+        with batches[0].source.blamed():
             time = {spec.time: time_kind(survey, spec.time)} if spec.time else {}
         has_label = label.marks(survey.table[spec.label]).is_not_null().to_numpy()
         plan = Planner(chosen, spec, as_of or latest_day(survey, spec)).plan(survey, has_label)

@@ -70,7 +70,7 @@ def warn_of_change(learner: Learner, preparation: Preparation, accounts: Account
         aged = [one.name for one in preparation.features.values() if column.name in one.inputs]
         if len(aged) == accounts.features.width:
             continue
-        rest = replace(accounts, features=accounts.features.drop(aged))
+        rest = replace(accounts, features=accounts.features_without(aged))
         is_later, is_tried = times >= start, first_copies(rest.features, is_fake) % 2 == 0
         tried, earlier = rows[is_later & is_tried & accounts.is_random], rows[times < start]
         if min(np.bincount(is_fake[one], minlength=2).min() for one in (tried, earlier)) < (

@@ -45,7 +45,7 @@ def _unhelpful_neighbours(
     accounts, names = data.accounts, [one.name for one in data.reader.preparation.relational]
     if not (tried := [x for x in names if goes_with_label(accounts.features[x], accounts.is_fake)]):
         return names
-    features = accounts.features.drop(*unhelpful_texts, *set(names).difference(tried))
+    features = accounts.features_without({*unhelpful_texts, *set(names).difference(tried)})
     fitted = Learner(features, data.reader.preparation, spec, texts).fit(
         replace(accounts, features=features)
     )

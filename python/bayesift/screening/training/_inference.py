@@ -12,6 +12,7 @@ from bayesift._tables._cells import as_text, read_column
 
 # With no more different values than this, a column may well be one of names.
 FEW_VALUES = 10
+JUDGED_CHARACTERS = 1000
 
 # Numbers and dates in spellings that may not be read. Taking them for names would hide the fault.
 _NUMBER_LIKE = r"^[-+−(]?[$€£]? ?(\d+|\d{1,3}([,.'’\s]\d{3})+)([.,]\d+)?([eE][-+]?\d+)?\s?[%$€£)]?$"  # noqa: RUF001
@@ -184,7 +185,9 @@ class Cells:
     @cached_property
     def _tally(self) -> tuple[pl.Series, pl.Series]:
         """The different texts that are not blank, and how often each occurs."""
-        text, counts = as_text(self.column).alias("text").value_counts(name="count").sort("text")
+        text, counts = (
+            heads(as_text(self.column).alias("text")).value_counts(name="count").sort("text")
+        )
         is_filled = read_column(text, CategoryKind(is_yes_or_no=True)).is_not_null()
         return text.filter(is_filled).str.strip_chars(), counts.filter(is_filled)
 
@@ -209,6 +212,11 @@ class Cells:
     def _has_share(self, holds: pl.Series, least: float) -> bool:
         """Whether more than that share of the filled cells have a text for which it holds."""
         return int(self._counts.filter(holds).sum()) > least * int(self._counts.sum())
+
+
+def heads(texts: pl.Series) -> pl.Series:
+    """As much of each as a model reads, so that judging a huge cell costs no more."""
+    return texts.str.slice(0, JUDGED_CHARACTERS)
 
 
 def _number_kind(numbers: pl.Series) -> Kind:

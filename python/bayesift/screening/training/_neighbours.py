@@ -51,8 +51,9 @@ def plan_neighbours(
 ) -> NeighbourColumns:
     """From labelled rows as typed, drawn at the `rates`. `is_by_key` is None without links."""
     survey = RawColumns([batch.well_formed() for batch in batches if len(batch)] or batches)
-    with batches[0].source.blamed():
+    with chosen.labelling.blamed(batches[0].source):
         label = label_column(survey, spec, chosen)
+    with batches[0].source.blamed():
         kinds: dict[str, Kind] = {spec.time: time_kind(survey, spec.time)} if spec.time else {}
     values = survey.read(kinds := kinds | dict.fromkeys(spec.groups, CategoryKind()))[0]
     clock = _clock(values[spec.time], bool(spec.groups)) if spec.time else None

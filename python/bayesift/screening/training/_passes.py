@@ -16,10 +16,11 @@ from typing import Any
 
 import polars as pl
 
+from bayesift._base._limits import SpareMemory
 from bayesift._base._types import Floats
 from bayesift._tables._batches import Batch
 from bayesift._tables._cells import as_text
-from bayesift._tables._formats import open_each, open_sources
+from bayesift._tables._formats import open_sources
 from bayesift._tables._reading import ReadOptions
 from bayesift._tables._rejects import Rejects, unheard
 from bayesift._tables._row_sample import Census, Reservoir, SampledRows, hash_cells, sample_size
@@ -27,7 +28,7 @@ from bayesift._tables._sources import Source
 from bayesift.screening.labels._ids import Ids, RepeatedIds
 from bayesift.screening.labels._queues import is_queue, warn_of_queue
 from bayesift.screening.neighbours._account_index import AccountIndex
-from bayesift.screening.neighbours._links import are_by_key
+from bayesift.screening.neighbours._links import are_by_key, open_links
 from bayesift.screening.trained._model import Model
 from bayesift.screening.training._columns import TrainingColumns
 from bayesift.screening.training._counting import Counter, TokenCounter, merged
@@ -36,6 +37,9 @@ from bayesift.screening.training._fitting import Training
 from bayesift.screening.training._neighbours import plan_neighbours
 from bayesift.screening.training._sample import Sample, checked_census, draw_rows, plan_draw
 from bayesift.screening.training._spec import Spec
+
+# Training holds the cells of the rows that it learns from about so many times.
+COPIES = 4
 
 
 def learn(
@@ -86,7 +90,7 @@ def _with_neighbours(
     reading: ReadOptions,
 ) -> TrainingColumns:
     """The sources then supply the features of groups and links, from all their accounts."""
-    links = [] if spec.links is None else open_each(spec.links, [], reading)
+    links = [] if spec.links is None else open_links(spec.links, spec.id, reading)
     is_by_key = None if spec.links is None else are_by_key(links, spec.id or "")
     size, rates, labelling = sample_size(len(chosen.wanted)), None, chosen.labelling
     if (batches := _if_few(chosen.as_typed(sources), size)) is None:
@@ -98,7 +102,7 @@ def _with_neighbours(
     if needed.linked:
         with unheard() as nobody:
             rows = (batch for x in sources for batch in labelling.batches(x, {}, labelling.columns))
-            accounts_index.link(links, [needed.labels(batch, nobody) for batch in rows], rejects)
+            accounts_index.link(links, (needed.labels(batch, nobody) for batch in rows), rejects)
     accounts_index.supply(sources)
     return replace(chosen, needed=needed)
 
@@ -117,7 +121,7 @@ class _Passes:
         if self.superseded:
             # Rates that count the superseded rows would draw too few accounts.
             census, reserve = self._census(self._latest(self._as_typed()), size)
-        with self._sources[0].blamed():
+        with self._chosen.labelling.blamed(self._sources[0]):
             draw, rates = plan_draw(census, size, self._spec, self._chosen.labelling.blanks > 0)
         tables: Iterable[tuple[Source, pl.DataFrame]]
         if reserve.serves(draw):
@@ -165,7 +169,7 @@ class _Passes:
         estimates = [source.estimated_rows() or 0 for source in self._sources]
         reserve = Reservoir(size, sum(estimates) - self.superseded if all(estimates) else 0)
         label, census = self._spec.label, Census()
-        for batch in filter(len, batches):
+        for batch in filter(len, _within_memory(batches, size)):
             with batch.source.blamed():
                 hashes, labels = hash_cells(batch.cells), as_text(batch.cells[label])
                 census.add(hashes, labels)
@@ -174,10 +178,22 @@ class _Passes:
         return census, reserve
 
 
+def _within_memory(batches: Iterable[Batch], most: int) -> Iterator[Batch]:
+    """Refuses cells so long that a sample of `most` rows could not be held."""
+    memory = SpareMemory("shorten the longest texts, or leave them out with --ignore (ignore=)")
+    rows, size = 0, 0.0
+    for batch in batches:
+        rows += len(batch)
+        size += sum(one.estimated_size() for one in batch.cells if one.dtype == pl.String)
+        what = f"{batch.source.name}: the text of {min(rows, most):,} rows"
+        memory.check(what, int(COPIES * size * most / max(rows, most)), file=batch.source.file)
+        yield batch
+
+
 def _if_few(batches: Iterable[Batch], most: int) -> list[Batch] | None:
     """A batch holds on to its unlabelled rows too, so those count."""
     kept: list[Batch] = []
-    for batch in batches:
+    for batch in _within_memory(batches, most):
         if len(batch) and (most := most - 1 - batch.positions[-1]) < 0:
             return None
         if len(batch) or not kept:

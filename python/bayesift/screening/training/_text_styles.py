@@ -6,7 +6,7 @@ from collections.abc import Collection
 import polars as pl
 
 from bayesift.screening.features import Style, Text
-from bayesift.screening.training._inference import words_of
+from bayesift.screening.training._inference import heads, words_of
 
 MAX_CATEGORIES = 10_000
 # With so many spaces in the mean, a text is cut into words.
@@ -21,7 +21,7 @@ _NAME = re.compile(r"name\b|\b(handle|login|nick|e?mail)\b")
 
 def is_text(values: pl.Series) -> bool:
     """Whether a column of names is too varied to be one of categories."""
-    distinct = values.drop_nulls().unique()
+    distinct = heads(values.drop_nulls().unique())
     if len(distinct) > 2 and 2 * len(distinct) >= values.count():
         return len(distinct) > 10 or len(distinct) == len(values)
     # A category is saved in the model as it is, and these could each name a person.
@@ -42,7 +42,7 @@ def text_features(
 ) -> list[Text]:
     """There are none for ids. The first has the column's name, and no other one that is `taken`."""
     present = values.drop_nulls()
-    distinct, counts = present.unique(maintain_order=True), present.unique_counts()
+    distinct, counts = heads(present.unique(maintain_order=True)), present.unique_counts()
     styles: dict[str, Style] = {}
     if _spaces(distinct) >= SPACES_OF_PROSE:
         styles[""] = "words"
