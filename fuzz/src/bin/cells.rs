@@ -31,7 +31,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             // A number that is saved as text comes back the same.
             if let Ok(Value::Number(number)) = value {
                 let stored = Cell::from_float(number);
-                let saved = Kind::Text.read(&stored, notation).unwrap().into_cell();
+                let Ok(Value::Text(saved)) = Kind::Text.read(&stored, notation) else {
+                    panic!("a number has no text");
+                };
+                let saved = Cell::Text(saved);
                 let again = kind.read(&saved, notation);
                 assert!(
                     again == value || again.is_err() && notation.decimal == Decimal::PointsInDoubt

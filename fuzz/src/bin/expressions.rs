@@ -56,10 +56,10 @@ libfuzzer_sys::fuzz_target!(|sql: &str| {
         return;
     };
     let variables: Vec<_> = syntax.names.iter().enumerate().map(variable).collect();
-    for is_released in [false, true] {
-        let rewritten = PolarsSql::new(&syntax, &variables, is_released, &mut |_| false);
-        PolarsSql::new(&syntax, &variables, is_released, &mut |_| true);
-        let compile = |syntax| Expression::compile(String::new(), syntax, &variables, is_released);
+    for is_format_1 in [false, true] {
+        let rewritten = PolarsSql::new(&syntax, &variables, is_format_1, &mut |_| false);
+        PolarsSql::new(&syntax, &variables, is_format_1, &mut |_| true);
+        let compile = |syntax| Expression::compile(String::new(), syntax, &variables, is_format_1);
         let Some(expression) = compile(&syntax) else {
             continue;
         };
