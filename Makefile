@@ -5,7 +5,7 @@ EXTENSION := python/bayesift/_core.abi3.so
 export VIRTUAL_ENV := $(CURDIR)/$(VENV)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint docs bench installs build
+.PHONY: demo test lint docs bench fuzz installs lowest build
 
 demo: build
 	"$(BIN)/bayesift" demo
@@ -16,6 +16,7 @@ test: build $(VENV)/.checks
 
 lint: build $(VENV)/.checks
 	cargo fmt --check
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --locked --all-targets --all-features -- -D warnings
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/ruff" check .
@@ -31,8 +32,20 @@ bench: build $(VENV)/.checks
 	"$(BIN)/python" -m pip install --quiet --group bench
 	"$(BIN)/python" -m benches $(SUITES)
 
+# Needs `cargo install cargo-fuzz`. `make fuzz TARGETS=bif` runs one target.
+FUZZ_SECONDS ?= 180
+TARGETS ?= $(notdir $(wildcard fuzz/seeds/*))
+fuzz:
+	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- -D warnings
+	for target in $(TARGETS); do mkdir -p fuzz/corpus/$$target && \
+	    cargo fuzz run --sanitizer none --codegen-units 16 $$target fuzz/corpus/$$target fuzz/seeds/$$target \
+	        -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 -len_control=0 -max_len=1000 || exit; done
+
 installs: $(VENV)/.tools
 	.ci/installs
+
+lowest:
+	.ci/lowest
 
 build: $(EXTENSION)
 

@@ -69,4 +69,4 @@ nav:
       - reference/file-format.md
       - reference/methods.md
       - reference/limits.md
-  - The project: [performance.md, architecture.md]
+  - The project: [performance.md, architecture.md, CHANGELOG.md]

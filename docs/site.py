@@ -1,4 +1,4 @@
-"""MkDocs hooks. They add the README, the examples, and pages of the public names to the site."""
+"""MkDocs hooks. They add the README, changes, examples and public names to the site."""
 
 import ast
 import re
@@ -22,7 +22,10 @@ FIRST = "Screener", "BayesianNetwork", "NaiveBayes", "Gaussian"
 
 
 def on_files(files: Files, config: Any) -> Files:
-    pages = {"index.md": (ROOT / "README.md").read_text("utf-8").replace("](docs/", "](")}
+    pages = {
+        page: (ROOT / name).read_text("utf-8").replace("](docs/", "](")
+        for page, name in {"index.md": "README.md", "CHANGELOG.md": "CHANGELOG.md"}.items()
+    }
     for path in ROOT.glob("examples/*.py"):
         code = path.read_text("utf-8")
         pages[f"examples/{path.stem}.md"] = f"# {path.name}\n\n```python\n{code}```\n"

@@ -16,8 +16,10 @@ mod windows;
 pub use age::Age;
 pub use batch::{Tile, compute};
 pub use column::Column;
-pub use expression::{Expression, MAX_GROWTH, MAX_TEXT_BYTES, Outline, PolarsSql, Syntax};
-pub use history::{Arrival, History};
+pub use expression::{
+    Expression, MAX_GROWTH, MAX_TEXT_BYTES, OTHER_ROWS, Outline, PolarsSql, Syntax,
+};
+pub use history::{Arrival, History, WITNESSES};
 pub use keys::Key;
 pub use links::{Graph, Linker};
 pub use ratio::Ratio;

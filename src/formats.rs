@@ -7,6 +7,6 @@ mod refusal;
 mod scanner;
 
 pub use bif::read_bif;
-pub use declarations::Declared;
+pub use declarations::{Declared, MOST_CELLS};
 pub use net::read_net;
 pub use refusal::Refusal;

@@ -138,10 +138,7 @@ fn mix_in_numbers(chunk: &Chunk, first: usize, hashes: &mut [u64]) {
 /// One step of SplitMix64.
 #[inline(always)]
 fn mixed(bits: u64) -> u64 {
-    let bits = bits.wrapping_add(0x9E37_79B9_7F4A_7C15);
-    let bits = (bits ^ bits >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let bits = (bits ^ bits >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-    bits ^ bits >> 31
+    crate::random::mixed(bits.wrapping_add(crate::random::STEP))
 }
 
 #[inline]

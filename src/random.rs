@@ -1,6 +1,6 @@
 //! Seeded random numbers: SplitMix64 (Steele, Lea and Flood, 2014), which can jump to any draw.
 
-const STEP: u64 = 0x9E37_79B9_7F4A_7C15;
+pub const STEP: u64 = 0x9E37_79B9_7F4A_7C15;
 
 #[derive(Clone, Copy)]
 pub struct Random(u64);
@@ -42,7 +42,8 @@ impl Random {
     }
 }
 
-fn mixed(bits: u64) -> u64 {
+#[inline(always)]
+pub fn mixed(bits: u64) -> u64 {
     let bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
     bits ^ (bits >> 31)

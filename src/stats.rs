@@ -28,6 +28,6 @@ pub use edges::{Binning, learn_edges};
 pub use encoder::{Encoder, FIRST_VALUE, MISSING, UNSEEN, encode};
 pub use factorize::{NO_CODE, factorize, recode};
 pub use labels::Labels;
-pub use moments::{Moments, moments};
+pub use moments::moments;
 pub use scatter::{Scatter, Shape};
 pub use sums::{Sums, sum_by_class};

@@ -1,4 +1,4 @@
-//! Tables in: records of CSV and JSON, and Arrow batches, read into columns of values.
+//! Tables: records of CSV and JSON, and Arrow batches, read into columns of values; Parquet and streams.
 
 mod arrays;
 mod block;
@@ -15,5 +15,6 @@ pub use arrays::read_batches;
 pub use block::{Block, Ending, Format, Text, line_ends};
 pub use csv::Csv;
 pub use json::Json;
+pub use json_values::MAX_DEPTH;
 pub use records::{Dialect, Splitter};
-pub use rows::{Flaw, Readers, Rows, Sheet};
+pub use rows::{Readers, Rows, Sheet};

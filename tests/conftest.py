@@ -1,4 +1,5 @@
 import gc
+import os
 import signal
 import threading
 
@@ -21,6 +22,9 @@ settings.register_profile(
     "thorough", settings.get_profile("seeded"), derandomize=False, max_examples=2000
 )
 settings.load_profile("seeded")
+
+# polars then warns of any call that it marks as unstable, which would need a cap on its version.
+os.environ["POLARS_WARN_UNSTABLE"] = "1"
 
 # A shell's background job ignores Ctrl-C, which some tests press.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -9,6 +9,7 @@ from bayesift._columns._kinds import Kind, Notation
 
 __all__ = [
     "BLANK_WORDS",
+    "BUNDLE",
     "DOUBTFUL_WORDS",
     "FIRST_VALUE",
     "LONGEST_GRAM",
@@ -16,12 +17,15 @@ __all__ = [
     "LONGEST_TOKEN",
     "MAX_CELLS",
     "MAX_GROWTH",
+    "MAX_TABLE_CELLS",
     "MAX_TEXT_BYTES",
     "MISSING",
     "NO_CODE",
     "NO_WORDS",
+    "OTHER_ROWS",
     "RATIO_LEVELS",
     "UNSEEN",
+    "WITNESSES",
     "YES_WORDS",
     "ArrowColumns",
     "Block",
@@ -153,6 +157,8 @@ class ParquetWriter:
 @final
 class Stream:
     def __new__(cls, source: Any) -> Self: ...
+    @property
+    def has_ended(self) -> bool: ...
     def read(self, rows: int) -> Frame: ...
 
 def stream_frames(like: Any, pull: Callable[[], Any]) -> object: ...
@@ -427,6 +433,10 @@ DOUBTFUL_WORDS: list[str]
 YES_WORDS: list[str]
 NO_WORDS: list[str]
 MAX_GROWTH: int
+OTHER_ROWS: str
+MAX_TABLE_CELLS: int
+BUNDLE: int
+WITNESSES: int
 MAX_TEXT_BYTES: int
 
 @final
@@ -447,14 +457,14 @@ class Syntax:
     @property
     def names(self) -> list[str]: ...
     def compile(
-        self, label: str, variables: Sequence[tuple[int, str, bool]], has_released_arithmetic: bool
+        self, label: str, variables: Sequence[tuple[int, str, bool]], has_format_1_arithmetic: bool
     ) -> Feature | None: ...
     def outline(
-        self, variables: Sequence[tuple[int, str, bool]], has_released_arithmetic: bool
+        self, variables: Sequence[tuple[int, str, bool]], has_format_1_arithmetic: bool
     ) -> tuple[str, str, list[str], list[Any]] | None: ...
     def for_polars(
         self,
         variables: Sequence[tuple[int, str, bool]],
-        has_released_arithmetic: bool,
+        has_format_1_arithmetic: bool,
         is_float: Callable[[str], bool],
     ) -> tuple[str, list[list[str]]]: ...

@@ -136,9 +136,8 @@ impl PyRecipe {
 /// A mapping's values, and under dotted names those of the mappings within it.
 #[pyfunction]
 fn flattened<'py>(record: &Bound<'py, PyDict>) -> PyResult<Bound<'py, PyDict>> {
-    const MOST_LEVELS: usize = 100;
     let cells = PyDict::new(record.py());
-    add_fields(record, "", MOST_LEVELS, &cells)?;
+    add_fields(record, "", crate::tables::MAX_DEPTH, &cells)?;
     Ok(cells)
 }
 

@@ -8,7 +8,6 @@ use pyo3::types::PyTuple;
 
 use super::frames::PyFrame;
 use super::runtime::run;
-use crate::columns::kinds;
 use crate::error::Result;
 use crate::features::{
     self, Age, Column, Expression, Feature, Outline, PolarsSql, Ratio, Syntax, Variable,
@@ -92,10 +91,10 @@ impl PySyntax {
         &self,
         label: String,
         variables: Variables,
-        has_released_arithmetic: bool,
+        has_format_1_arithmetic: bool,
     ) -> PyResult<Option<PyFeature>> {
         let variables = self::variables(variables)?;
-        let compiled = Expression::compile(label, &self.0, &variables, has_released_arithmetic);
+        let compiled = Expression::compile(label, &self.0, &variables, has_format_1_arithmetic);
         Ok(compiled.map(|expression| PyFeature(Arc::new(expression))))
     }
 
@@ -104,10 +103,10 @@ impl PySyntax {
         &self,
         py: Python<'py>,
         variables: Variables,
-        has_released_arithmetic: bool,
+        has_format_1_arithmetic: bool,
     ) -> PyResult<Option<Bound<'py, PyTuple>>> {
         let variables = self::variables(variables)?;
-        Expression::compile(String::new(), &self.0, &variables, has_released_arithmetic)
+        Expression::compile(String::new(), &self.0, &variables, has_format_1_arithmetic)
             .map(|expression| as_tuple(py, &expression.outline))
             .transpose()
     }
@@ -116,7 +115,7 @@ impl PySyntax {
     fn for_polars(
         &self,
         variables: Variables,
-        has_released_arithmetic: bool,
+        has_format_1_arithmetic: bool,
         is_float: &Bound<PyAny>,
     ) -> PyResult<(String, Vec<Vec<String>>)> {
         let (variables, mut raised) = (self::variables(variables)?, None);
@@ -124,7 +123,7 @@ impl PySyntax {
             let answer = is_float.call1((sql,)).and_then(|answer| answer.is_truthy());
             answer.map_err(|error| raised = Some(error)) == Ok(true)
         };
-        let rewritten = PolarsSql::new(&self.0, &variables, has_released_arithmetic, &mut ask);
+        let rewritten = PolarsSql::new(&self.0, &variables, has_format_1_arithmetic, &mut ask);
         raised.map_or(Ok((rewritten.sql, rewritten.sizes)), Err)
     }
 }
@@ -137,11 +136,8 @@ fn as_tuple<'py>(py: Python<'py>, node: &Outline) -> PyResult<Bound<'py, PyTuple
 }
 
 pub fn export(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add("BLANK_WORDS", kinds::BLANK_WORDS)?;
-    module.add("DOUBTFUL_WORDS", kinds::DOUBTFUL_WORDS)?;
-    module.add("YES_WORDS", kinds::YES_WORDS)?;
-    module.add("NO_WORDS", kinds::NO_WORDS)?;
     module.add("MAX_TEXT_BYTES", features::MAX_TEXT_BYTES)?;
+    module.add("OTHER_ROWS", features::OTHER_ROWS)?;
     module.add("MAX_GROWTH", features::MAX_GROWTH)?;
     module.add_class::<PyFeature>()?;
     module.add_class::<PySyntax>()

@@ -49,6 +49,7 @@ fn read(
 }
 
 pub fn export(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("MAX_TABLE_CELLS", crate::formats::MOST_CELLS)?;
     module.add_function(wrap_pyfunction!(read_bif, module)?)?;
     module.add_function(wrap_pyfunction!(read_net, module)?)
 }

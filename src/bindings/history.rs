@@ -69,5 +69,6 @@ fn arrival(time: Option<i64>, hashes: &[u64]) -> Arrival<'_> {
 }
 
 pub fn export(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("WITNESSES", crate::features::WITNESSES)?;
     module.add_class::<PyHistory>()
 }

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use super::frames::PyFrame;
 use super::runtime::InputError;
-use crate::columns::kinds::{DateOrder, Decimal, Kind, Notation};
+use crate::columns::kinds::{self, DateOrder, Decimal, Kind, Notation};
 
 const DECIMALS: [(Option<&str>, Decimal); 4] = [
     (None, Decimal::Unsettled),
@@ -88,5 +88,9 @@ fn settle_notation(
 }
 
 pub fn export(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("BLANK_WORDS", kinds::BLANK_WORDS)?;
+    module.add("DOUBTFUL_WORDS", kinds::DOUBTFUL_WORDS)?;
+    module.add("YES_WORDS", kinds::YES_WORDS)?;
+    module.add("NO_WORDS", kinds::NO_WORDS)?;
     module.add_function(wrap_pyfunction!(settle_notation, module)?)
 }

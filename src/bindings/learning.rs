@@ -221,7 +221,7 @@ impl PyStructureSearch {
         run(py, |workers| self.0.tree(workers))
     }
 
-    /// The score of each (child, parents), less that of the child alone.
+    /// The score of each (child, parents), less that of the child alone, to test against the reference.
     fn gains(&mut self, py: Python, families: Vec<(usize, Vec<usize>)>) -> PyResult<Vec<f64>> {
         let family = |(child, parents)| Family { child, parents };
         let families: Vec<Family> = families.into_iter().map(family).collect();
@@ -234,6 +234,7 @@ impl PyStructureSearch {
 }
 
 pub fn export(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("BUNDLE", crate::network::structure::BUNDLE)?;
     module.add_class::<PyStructureSearch>()?;
     module.add_function(wrap_pyfunction!(count_tables, module)?)?;
     module.add_function(wrap_pyfunction!(replicate_graphs, module)?)?;

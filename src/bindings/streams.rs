@@ -21,6 +21,11 @@ impl PyStream {
         Ok(Self(Stream::new(Box::new(reader_of(source)?)).into()))
     }
 
+    #[getter]
+    fn has_ended(&self) -> bool {
+        self.0.lock().is_ok_and(|stream| stream.has_ended)
+    }
+
     /// The next rows, of which there are none at the end.
     fn read(&self, py: Python, rows: usize) -> PyResult<PyFrame> {
         let batches = py.detach(|| {

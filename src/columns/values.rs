@@ -7,7 +7,7 @@ use arrow_array::builder::{Date32Builder, TimestampMicrosecondBuilder};
 use arrow_array::{ArrayRef, Float64Array};
 use arrow_buffer::BooleanBuffer;
 
-use super::{Cell, Texts};
+use super::Texts;
 
 pub const MICROSECONDS_A_DAY: i64 = 86_400_000_000;
 
@@ -29,15 +29,6 @@ impl<'a> Value<'a> {
         match number.is_nan() {
             true => Self::Blank,
             false => Self::Number(number),
-        }
-    }
-
-    pub fn into_cell(self) -> Cell<'a> {
-        match self {
-            Self::Blank => Cell::Missing,
-            Self::Number(number) => Cell::from_float(number),
-            Self::Time(time) => Cell::Whole(time.into()),
-            Self::Text(text) => Cell::Text(text),
         }
     }
 }

@@ -6,6 +6,7 @@ mod compile;
 mod dates;
 mod days;
 mod numbers;
+mod other_rows;
 mod outline;
 mod patterns;
 mod polars;
@@ -17,7 +18,7 @@ use std::cell::Cell;
 
 pub use outline::Outline;
 pub use polars::PolarsSql;
-pub use syntax::Syntax;
+pub use syntax::{OTHER_ROWS, Syntax};
 pub use term::{MAX_GROWTH, MAX_TEXT_BYTES};
 
 use super::{Account, Feature, InputType, Tile, Variable};
@@ -42,12 +43,12 @@ impl Expression {
         name: String,
         syntax: &Syntax,
         variables: &[Variable],
-        has_released_arithmetic: bool,
+        has_format_1_arithmetic: bool,
     ) -> Option<Self> {
         let mut compiler = Compiler {
             names: &syntax.names,
             variables,
-            has_released_arithmetic,
+            has_format_1_arithmetic,
             literals: Vec::new(),
             outlines: Vec::new(),
         };

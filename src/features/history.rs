@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::error::{Result, ensure};
 
 /// The present is the median time of so many latest additions, so a wrong clock loses nothing.
-const WITNESSES: usize = 31;
+pub const WITNESSES: usize = 31;
 /// An account that is reported up to an hour late still gets its full counts.
 const GRACE: i64 = 3_600_000_000;
 

@@ -48,8 +48,14 @@ impl Key {
     }
 }
 
-/// An IPv4 address that is written as an IPv6 one is the former.
+/// An IPv4 address that is written as an IPv6 one is the former. PostgreSQL writes an address as
+/// a network of that one.
 fn usual_spelling(text: &str) -> Option<(IpAddr, Cow<'_, str>)> {
+    let text = match text.as_bytes() {
+        [.., b'/', b'3', b'2'] if !text.contains(':') => &text[..text.len() - 3],
+        [.., b'/', b'1', b'2', b'8'] if text.contains(':') => &text[..text.len() - 4],
+        _ => text,
+    };
     Some(match text.parse().ok()? {
         ip @ IpAddr::V4(_) => (ip, text.into()),
         ip => (ip.to_canonical(), ip.to_canonical().to_string().into()),

@@ -6,7 +6,7 @@ use super::refusal::Result;
 use super::scanner::{Name, Scanner};
 
 /// In all tables together. BIF's `default` row lets a few bytes ask for any number of cells.
-const MOST_CELLS: usize = 1 << 26;
+pub const MOST_CELLS: usize = 1 << 26;
 
 /// A node as a file states it. Whether it makes sense is checked when the network is built.
 pub struct Declared {

@@ -6,8 +6,7 @@ mod sampler;
 mod tally;
 
 use sampler::{BLOCK, Sampler};
-pub use tally::Estimates;
-use tally::Tally;
+use tally::{Estimates, Tally};
 
 use super::answer::{check_near, check_targets};
 use super::loopy::Loopy;

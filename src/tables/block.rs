@@ -14,7 +14,7 @@ use crate::parallel::Workers;
 const PIECE_BYTES: usize = 1 << 19;
 /// A short line still becomes a row of every column, so lines are limited as well as bytes.
 const PIECE_CELLS: usize = 1 << 19;
-pub const BLOCK_CELLS: usize = 1 << 23;
+pub const MOST_CELLS: usize = 1 << 23;
 
 /// What comes after a block.
 #[derive(Clone, Copy, PartialEq)]
@@ -141,7 +141,7 @@ impl Text<'_> {
 /// Runs of whole lines, each with the number of its line ends.
 fn cut(bytes: &[u8], width: usize) -> Vec<(Range<usize>, usize)> {
     let (mut cuts, mut start, mut cells, mut size) = (Vec::new(), 0, 0, PIECE_BYTES);
-    while start < bytes.len() && cells < BLOCK_CELLS {
+    while start < bytes.len() && cells < MOST_CELLS {
         let end = line_at(bytes, bytes.len().min(start + size)).1;
         let lines = line_ends(&bytes[start..end]);
         if lines * width > PIECE_CELLS && size > 1 {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use serde::de::IgnoredAny;
 
-use super::block::{BLOCK_CELLS, Format, Piece, Text, line_at};
+use super::block::{Format, MOST_CELLS, Piece, Text, line_at};
 use super::json_values::{MAX_DEPTH, cell, for_entries};
 use crate::columns::Cell;
 
@@ -128,7 +128,7 @@ impl Json {
     /// Stops at the closing bracket, or at an item that is cut short or is not JSON.
     fn read_array(&self, text: Text, starts: Range<usize>, piece: &mut Piece) -> usize {
         let (bytes, mut start, mut walk) = (text.bytes, starts.start, Walk::default());
-        while start < starts.end && piece.rows.count * self.width.max(8) < BLOCK_CELLS {
+        while start < starts.end && piece.rows.count * self.width.max(8) < MOST_CELLS {
             if bytes[start].is_ascii_whitespace() || b"[,".contains(&bytes[start]) {
                 start += 1;
                 continue;

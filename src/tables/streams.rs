@@ -15,11 +15,16 @@ use crate::columns::MICROSECONDS_A_DAY;
 
 type Result<T> = std::result::Result<T, ArrowError>;
 
+/// A read takes no further batch once it has this many bytes.
+const MOST_BYTES: usize = 1 << 27;
+/// What a column of a batch takes besides its cells, here and in its producer.
+const ARRAY_BYTES: usize = 1 << 10;
+
 pub struct Stream {
     reader: Box<dyn RecordBatchReader + Send>,
     /// What is left of the batch that was read last.
     rest: RecordBatch,
-    has_ended: bool,
+    pub has_ended: bool,
 }
 
 impl Stream {
@@ -35,7 +40,8 @@ impl Stream {
     /// Up to so many rows, in at least one batch, with types that polars takes.
     pub fn read(&mut self, mut rows: usize) -> Result<Vec<RecordBatch>> {
         let mut batches = vec![RecordBatch::new_empty(self.reader.schema())];
-        while rows > 0 && !self.has_ended {
+        let mut bytes = 0;
+        while rows > 0 && bytes < MOST_BYTES && !self.has_ended {
             if self.rest.num_rows() == 0 {
                 // Its memory is let go before the producer takes more.
                 self.rest = batches[0].clone();
@@ -45,7 +51,13 @@ impl Stream {
                 }
             }
             let size = rows.min(self.rest.num_rows());
-            batches.extend((size > 0).then(|| self.rest.slice(0, size)));
+            if size > 0 {
+                let batch = self.rest.slice(0, size);
+                for array in batch.columns() {
+                    bytes += ARRAY_BYTES + array.to_data().get_slice_memory_size()?;
+                }
+                batches.push(batch);
+            }
             (self.rest, rows) = (
                 self.rest.slice(size, self.rest.num_rows() - size),
                 rows - size,

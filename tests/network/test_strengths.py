@@ -135,7 +135,7 @@ def test_the_cells_of_sachs():
         pl.read_csv(PUBLIC / f"networks/sachs/{x}.csv") for x in ("cells", "reference_edges")
     )
     found = bs.edge_strengths(frame)
-    edges = bs.average_structure(found, 0.85)
+    edges = bs.average_structure(found, threshold=0.85)
     assert len(edges) <= 18
     assert len(skeleton(edges) & skeleton(known.rows())) >= 14
     bs.set_threads(1)
@@ -158,9 +158,13 @@ def cycle(last):
 
 def test_the_least_sure_edge_of_a_cycle_gives_way():
     assert bs.average_structure(cycle(0.9)) == [("x", "y"), ("y", "z")]
-    assert bs.average_structure(cycle(0.9).to_pandas(), 0.5) == [("x", "y"), ("y", "z"), ("x", "z")]
+    assert bs.average_structure(cycle(0.9).to_pandas(), threshold=0.5) == [
+        ("x", "y"),
+        ("y", "z"),
+        ("x", "z"),
+    ]
     with pytest.warns(bs.BayesiftWarning, match="would close a cycle"):
-        assert len(bs.average_structure(cycle(1.0), 0.5)) == 2
+        assert len(bs.average_structure(cycle(1.0), threshold=0.5)) == 2
 
 
 def test_directions_near_a_half_make_no_v_structure():
@@ -172,7 +176,7 @@ def test_directions_near_a_half_make_no_v_structure():
 
 
 def test_strengths_are_widths():
-    figure = bs.plot_strengths(cycle(0.5), 0.5)
+    figure = bs.plot_strengths(cycle(0.5), threshold=0.5)
     arrows = [one for one in figure.axes[0].patches if hasattr(one, "get_arrowstyle")]
     styles = sorted((one.get_linewidth(), one.get_arrowstyle().arrow) for one in arrows)
     assert styles == [(2, "-"), (3.6, "-|>"), (4, "-|>")]
@@ -192,8 +196,8 @@ def test_strengths_are_widths():
             "earlier tier",
         ),
         (lambda: bs.average_structure(CHAIN), "what edge_strengths returned"),
-        (lambda: bs.average_structure(cycle(1.0), 85), "a share from 0 to 1"),
-        (lambda: bs.plot_strengths(cycle(1.0)[1:], 1), "lower the threshold"),
+        (lambda: bs.average_structure(cycle(1.0), threshold=85), "a share from 0 to 1"),
+        (lambda: bs.plot_strengths(cycle(1.0)[1:], threshold=1), "lower the threshold"),
         (lambda: bs.compare_structures([("a", "b"), ("b", "a")], []), "cycle"),
     ],
 )

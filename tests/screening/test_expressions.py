@@ -105,8 +105,8 @@ RELEASED_FORMS = "; {N} / 10; {W} / 7; {N} / 0.3; {N} / (1 + 2); {N} * 0.1; LOG1
 class Generator:
     """Random SQL. An operand in upper case has a column in it, and one in lower case may not."""
 
-    def __init__(self, seed, is_released):
-        self.random, self.is_released, self.depth = random.Random(seed), is_released, 0
+    def __init__(self, seed, is_format_1):
+        self.random, self.is_format_1, self.depth = random.Random(seed), is_format_1, 0
 
     def __getitem__(self, symbol):
         columns, literals, forms = GRAMMAR[symbol.upper()]
@@ -115,7 +115,7 @@ class Generator:
         if self.random.random() < self.depth / 3:
             return self.pick(columns)
         self.depth += 1
-        extra = RELEASED_FORMS if self.is_released and symbol in "Nn" else ""
+        extra = RELEASED_FORMS if self.is_format_1 and symbol in "Nn" else ""
         sql = self.pick(forms + extra).format_map(self)
         self.depth -= 1
         return f"({sql})"
@@ -128,13 +128,13 @@ def table(**columns):
     return pl.DataFrame(columns, schema={name: DTYPES[TYPES[name]] for name in columns})
 
 
-def values(sql, is_released=False, **columns):
-    expression = Expression.of("f", sql, TYPES, has_released_arithmetic=is_released)
+def values(sql, is_format_1=False, **columns):
+    expression = Expression.of("f", sql, TYPES, has_format_1_arithmetic=is_format_1)
     return expression.compute(table(**columns), AS_OF).to_list()
 
 
 def through_polars(expression):
-    settings = expression.variables, expression.has_released_arithmetic
+    settings = expression.variables, expression.has_format_1_arithmetic
     twin = Expression(**expression.__getstate__())
     vars(twin)["_plan"] = PolarsQuery.of(_core.Syntax(expression.sql), *settings)
     return twin
@@ -146,13 +146,13 @@ def awkward():
     return table(**{name: draw([*AWKWARD[one], None], k=300) for name, one in TYPES.items()})
 
 
-@pytest.mark.parametrize("is_released", [False, True])
+@pytest.mark.parametrize("is_format_1", [False, True])
 @pytest.mark.parametrize("symbol", "NWSB")
 @given(seed=st.integers(0, 2**32))
-def test_native_equals_polars(awkward, symbol, is_released, seed):
-    sql = Generator(seed, is_released)[symbol]
-    expression = Expression.of("f", sql, TYPES, has_released_arithmetic=is_released)
-    assert expression.native or is_released, sql
+def test_native_equals_polars(awkward, symbol, is_format_1, seed):
+    sql = Generator(seed, is_format_1)[symbol]
+    expression = Expression.of("f", sql, TYPES, has_format_1_arithmetic=is_format_1)
+    assert expression.native or is_format_1, sql
     found, expected = (
         one.compute(awkward, AS_OF).to_list() for one in (expression, through_polars(expression))
     )
@@ -213,14 +213,14 @@ def test_blanks_infinities_and_literals(sql, expected, suffix):
         ("(x - 3) / (x - 3) > 1", None, None),
     ],
 )
-def test_released_arithmetic_keeps_its_rounding(sql, now, released):
+def test_format_1_arithmetic_keeps_its_rounding(sql, now, released):
     assert values(sql, x=[3], s=["abc"]) == [now]
-    assert values(sql, is_released=True, x=[3], s=["abc"]) == [released]
+    assert values(sql, is_format_1=True, x=[3], s=["abc"]) == [released]
 
 
 def test_common_released_expressions_are_native():
     for sql in ("x / d_days", "LOG10(x + 1) / 2.5", "CASE WHEN LENGTH(s) > 1.5 THEN 0.5 END"):
-        assert Expression.of("f", sql, TYPES, has_released_arithmetic=True).native
+        assert Expression.of("f", sql, TYPES, has_format_1_arithmetic=True).native
 
 
 @either_path
@@ -286,6 +286,12 @@ def test_a_time_keeps_its_time_of_day(sql, expected, suffix):
     assert values(f"({sql}){suffix}", **columns) == [expected]
 
 
+def test_a_list_within_one_row_is_searched_and_reordered():
+    assert values("'b' = ANY(STRING_TO_ARRAY(s, ','))", s=["a,b", "c"]) == [1.0, 0.0]
+    backwards = "ARRAY_TO_STRING(ARRAY_REVERSE(STRING_TO_ARRAY(s, '.')), '.')"
+    assert values(backwards, s=["a.b.c"]) == ["c.b.a"]
+
+
 def test_names_are_listed_once_in_order():
     sql = """y / "a b" + y + LENGTH(NORMALIZE(meta.os, NFC) || 'x') + YEAR("meta"."at")"""
     assert names_in("f", sql) == ["y", "a b", "meta.os", "meta.at"]
@@ -312,6 +318,19 @@ def test_a_column_comes_before_an_age_of_the_same_name():
         ("MAX(x)", "from that row alone"),
         ("LAG(x) OVER (ORDER BY x)", "from that row alone"),
         ("x + RANDOM()", "from that row alone"),
+        *(
+            (sql, "from that row alone")
+            for sql in (
+                "CASE WHEN x > 1e9 THEN SUM(y) END",
+                "x + COUNT(1)",
+                "COALESCE(x, MAX(*))",
+                "x = ANY(ABS(y))",
+                "x > ALL(y)",
+                "YEAR(DATE(s))",
+                "UNNEST(STRING_TO_ARRAY(s, ','))",
+            )
+        ),
+        *((sql, "write x = 1") for sql in ("x AND y", "x OR b", "CASE WHEN x THEN 1 END")),
         ("1 + 1", "it names no column"),
         ("x + (SELECT 1)", "subquery"),
         ("x IN (/**/ SELECT y FROM read_csv('absent.csv'))", "subquery"),

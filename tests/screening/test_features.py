@@ -32,7 +32,7 @@ CASES = [
     (Age.of("born", TYPES), [2, None, -1]),
     (Age.of("seen", TYPES), [1, None, 0]),
     (Expression.of("rate", "posts / seen_days", TYPES), [4, None, None]),
-    (Expression.of("tenth", "posts / 10", TYPES, has_released_arithmetic=True), [0.4, None, 0]),
+    (Expression.of("tenth", "posts / 10", TYPES, has_format_1_arithmetic=True), [0.4, None, 0]),
     (Expression.of("plain", "NOT verified", TYPES), [0, None, None]),
     (Expression.of("loud", "UPPER(bio)", TYPES), ["HI", None, ""]),
     (
@@ -109,9 +109,9 @@ def test_rows_keep_their_order_across_chunks_and_threads():
         {"sort": "age", "name": "born"},
         {"sort": "age", "name": "posts_days"},
         {"sort": "expression", "name": "f", "sql": "posts"},
-        {"sort": "expression", "name": "f", "sql": 7, "has_released_arithmetic": False},
-        {"sort": "expression", "name": "f", "sql": "posts", "has_released_arithmetic": 1},
-        {"sort": "expression", "name": "f", "sql": "absent", "has_released_arithmetic": False},
+        {"sort": "expression", "name": "f", "sql": 7, "has_format_1_arithmetic": False},
+        {"sort": "expression", "name": "f", "sql": "posts", "has_format_1_arithmetic": 1},
+        {"sort": "expression", "name": "f", "sql": "absent", "has_format_1_arithmetic": False},
     ],
 )
 def test_a_malformed_feature_is_refused(saved):

@@ -11,7 +11,7 @@ import bayesift as bs
 from bayesift._base import _limits
 from bayesift._tables import _row_sample
 from benches import farms
-from tests.farms import GROUPED, signups
+from tests.farms import GROUPED, community, signups
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(drift|did worse)")
 EARLIER, LATER = signups()
@@ -32,6 +32,16 @@ def like_first(size, **columns):
 
 def minutes(numbers):
     return [LATER["created_at"][0] + timedelta(minutes=number) for number in numbers]
+
+
+@pytest.mark.filterwarnings("ignore::bayesift.BayesiftWarning")
+def test_a_group_of_numbers_beside_links_is_saved_whole(tmp_path):
+    accounts, links = community(600)
+    accounts = accounts.with_columns(at=pl.int_range(600) + 1.7e9, device=pl.col("posts") * 1.5)
+    screener = bs.Screener.train(accounts, id="id", time="at", groups=["device"], links=links)
+    screener.save(tmp_path / "model.json")
+    again = bs.load(tmp_path / "model.json")
+    assert again.score(accounts, links=links).equals(screener.score(accounts, links=links))
 
 
 def test_groups_catch_the_farms_that_own_columns_miss(grouped):

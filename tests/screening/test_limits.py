@@ -36,6 +36,22 @@ def scoring(*names):
     return outcomes(LOADED, *(f"screener.score({name!r})" for name in names))
 
 
+def test_a_wide_or_endless_stream_stays_within_memory():
+    setup = """
+        import itertools, polars as pl, pyarrow as pa
+        screener, accounts = bs.load("model.json"), pl.read_csv("in.csv")
+        screener.score(accounts)
+        long = accounts[:1000].with_columns(notes=pl.lit("x" * 10_000)).to_arrow().to_batches()[0]
+        def stream(count):
+            fresh = (long.take(np.arange(len(long))) for _ in range(count))
+            return pa.RecordBatchReader.from_batches(long.schema, fresh)
+    """
+    statements = "screener.score(stream(100))", "screener.score(stream(10**9), keep=['notes'])"
+    bounded, endless = outcomes(setup, *statements, megabytes=1200)
+    assert bounded == "accepted"
+    assert endless.startswith("TooLarge: the scores of the first")
+
+
 def test_an_endless_line_is_refused_wherever_it_is(accounts, tmp_path):
     gigabyte = gzip.compress(b"a" * 2**20) * 2**10
     starts = {

@@ -66,7 +66,7 @@ def test_an_expression_is_checked_as_it_is_loaded(screener, tmp_path):
 
     def load_with(sql):
         feature = document["model"]["preparation"]["features"][0]
-        feature.update(sort="expression", sql=sql, has_released_arithmetic=False)
+        feature.update(sort="expression", sql=sql, has_format_1_arithmetic=False)
         file.write_text(json.dumps({**document, "sha256": checksum(document["model"])}))
         return bs.load(file)
 

@@ -146,10 +146,10 @@ def listing(values: Collection[object], most: int = 8) -> str:
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
-def quoted(value: object, most: int = 60) -> str:
+def quoted(value: object) -> str:
     """A value for a message: short, and with control characters escaped."""
     text = repr(value)
-    return text if len(text) <= most else f"{text[: most - 3]}..."
+    return text if len(text) <= 60 else f"{text[:57]}..."
 
 
 def suggestion(name: object, choices: Iterable[object]) -> str:

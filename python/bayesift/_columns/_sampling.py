@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesift._base._types import Codes, Floats, Indices, Mask
-from bayesift._columns._weights import level
 
 Hashes: TypeAlias = NDArray[np.uint64]
 
@@ -14,7 +13,7 @@ Hashes: TypeAlias = NDArray[np.uint64]
 def class_rates(sizes: Indices | Floats, total: int) -> Floats:
     """Each class's chance, for about `total` rows: all of a small class, and equally many of the
     larger ones."""
-    return np.asarray(np.minimum(max(level(sizes, total), 1) / np.maximum(sizes, 1), 1))
+    return np.asarray(np.minimum(max(_level(sizes, total), 1) / np.maximum(sizes, 1), 1))
 
 
 def are_drawn(hashes: Hashes, chances: Floats) -> Mask:
@@ -45,3 +44,10 @@ def mixed(bits: Hashes) -> Hashes:
 def uniform(hashes: Hashes) -> Floats:
     """From the high bits, which leaves the low ones free to choose a bucket."""
     return (hashes >> 20) / 2.0**44
+
+
+def _level(amounts: Floats | Indices, total: float) -> float:
+    """The cap under which the amounts add up to `total`."""
+    ordered = np.sort(amounts)
+    below = np.cumsum(ordered) - ordered
+    return float(((total - below) / np.arange(len(ordered), 0, -1)).max())

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bayesift._base._errors import InputError
-from bayesift._base._types import Floats, Indices, as_floats
+from bayesift._base._types import Floats, as_floats
 
 # Leaves room in a float64 for sums of weights times squares.
 MAX_WEIGHT = 1e280
@@ -31,10 +31,3 @@ def check_weights(weights: Any, rows: int, name: str) -> Floats | None:
             value=float(checked[row]),
         )
     return np.require(checked, requirements=["C", "A"])
-
-
-def level(amounts: Floats | Indices, total: float) -> float:
-    """The cap under which the amounts add up to `total`."""
-    ordered = np.sort(amounts)
-    below = np.cumsum(ordered) - ordered
-    return float(((total - below) / np.arange(len(ordered), 0, -1)).max())

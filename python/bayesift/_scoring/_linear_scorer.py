@@ -1,7 +1,6 @@
 """The compiled form of a classifier whose terms are each cell's value times a weight."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import sparse
 
 from bayesift import _core
 from bayesift._base._limits import check_result_size
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Codes, Floats
 from bayesift._columns._sparse import Matrix
 from bayesift._columns._table import Columns

@@ -71,3 +71,8 @@ def _readable(cells: pl.Series, kind: Kind) -> pl.Series:
     if kind.type == "number" and dtype.is_numeric():
         return cells.cast(pl.Float64)
     return cells if dtype in (pl.Float64, pl.Duration) else as_text(cells)
+
+
+def compact(table: pl.DataFrame) -> pl.DataFrame:
+    """A few strings taken from a batch would keep all of its text in memory."""
+    return table.with_columns(pl.col(pl.String) + "")

@@ -50,6 +50,7 @@ class StreamSource(ArrowSource):
             self._size = rows_in_batch(len(described))
             # It is kept, since the notation is settled on it before the rows are read.
             self._first = self._stream.read(self._size)
+        self._is_short = self._stream.has_ended
         self._describe(described)
         # A reader goes on where it stopped, while a relation or a cursor may be run again.
         if _used.get(id(item)) is item and (
@@ -59,11 +60,11 @@ class StreamSource(ArrowSource):
         if len(self._first):
             with suppress(TypeError):
                 _used[id(item)] = item
-        if len(self._first) == self._size and not is_read_once:
+        if not (self._is_short or is_read_once):
             self._spool = self._spooled()
 
     def estimated_rows(self) -> int | None:
-        return len(self._first) if len(self._first) < self._size else self._row_count or None
+        return len(self._first) if self._is_short else self._row_count or None
 
     def _empty(self, root: int) -> pl.DataFrame:
         return self._table(self._first, [root]).clear()

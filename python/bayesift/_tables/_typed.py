@@ -1,4 +1,4 @@
-"""The base of the sources with typed columns: frames, Parquet and workbooks."""
+"""Batches from typed columns: those of frames, Parquet and workbooks."""
 
 import json
 from collections.abc import Iterator, Sequence

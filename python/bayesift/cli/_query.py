@@ -61,6 +61,8 @@ def query(
     if effective := getattr(posterior, "effective_draws", None):
         error = max(posterior.standard_errors.values())
         notice(f"From {effective:,.0f} effective draws, with standard errors of up to {error:.1g}.")
+    elif (error := getattr(posterior, "standard_error", None)) is not None:
+        notice(f"From sampling, with a standard error of {error:.1g} in the mean.")
     elif getattr(posterior, "converged", None):
         notice("Loopy belief propagation converged. Its error is unknown.")
     is_discrete = isinstance(posterior, dict)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +13,19 @@ from scipy.special import logsumexp
 from bayesift._base._errors import InputError, quoted
 from bayesift._base._limits import check_result_size
 from bayesift._base._turns import cached_property
-from bayesift._base._types import FloatOrArray, Floats, TableLike, is_whole, non_negative, positive
+from bayesift._base._types import (
+    FloatOrArray,
+    Floats,
+    Seed,
+    TableLike,
+    is_whole,
+    non_negative,
+    positive,
+)
 from bayesift._scoring._scorer import Scorer
 from bayesift.estimation._densities import density_scorer
 from bayesift.estimation._moments import Moments
 from bayesift.estimation._space import Space
-
-Seed: TypeAlias = int | np.random.Generator | None
 
 
 class Distribution(ABC):

@@ -11,12 +11,11 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve
 from scipy.special import ndtri
 
-from bayesift._base._types import FloatOrArray, Floats, Indices, TableLike
+from bayesift._base._types import FloatOrArray, Floats, Indices, Seed, TableLike
 from bayesift.estimation._distributions import (
     Distribution,
     Gaussian,
     GaussianMixture,
-    Seed,
     describe,
 )
 from bayesift.estimation._prior import Prior, observe

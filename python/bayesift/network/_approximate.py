@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
 from bayesift._base._errors import InputError, check_choice, quoted, warn
-from bayesift._base._types import is_whole
+from bayesift._base._types import Seed, is_whole
 from bayesift.network._answers import Estimated, Marginals, Posterior, SampledMoments
 from bayesift.network._evidence import Findings
 from bayesift.network._graph import Graph
@@ -34,7 +32,7 @@ def estimates(
     findings: Findings,
     method: str,
     draws: int,
-    seed: int | np.random.Generator | None,
+    seed: Seed,
 ) -> Marginals:
     check_choice("method", method, ("exact", "sampling", "loopy"))
     if method == "loopy":

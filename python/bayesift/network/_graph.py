@@ -19,7 +19,7 @@ from bayesift.network._nodes import (
     discrete_shape,
     states_of,
 )
-from bayesift.network._noisy import FallingNoisyMaxNode, NoisyMaxNode, NoisyNode, NoisyOrNode
+from bayesift.network._noisy import NoisyMaxNode, NoisyNode, NoisyOrNode
 from bayesift.network._states import repeated
 
 MAX_NODES = 100_000
@@ -31,7 +31,6 @@ PublicNode = DiscreteNode | GaussianNode | NoisyOrNode | NoisyMaxNode
 NativeNode = tuple[ColumnName, int, list[int], list[int], Floats]
 # Each class of node, by the first of these that its arguments have.
 _KINDS: dict[str, type[Node]] = {
-    "is_falling": FallingNoisyMaxNode,
     "effects": NoisyMaxNode,
     "strengths": NoisyOrNode,
     "states": DiscreteNode,

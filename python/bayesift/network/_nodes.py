@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayesift import _core
 from bayesift._base._errors import InputError, TooLarge, listing, quoted
 from bayesift._base._turns import cached_property
 from bayesift._base._types import Category, ColumnName, Floats, Json, as_floats, is_whole
@@ -23,7 +24,7 @@ from bayesift.network._states import as_list, bad_node, checked_states, repeated
 # Published tables are rounded to three decimals, or more.
 ROW_TOLERANCE = 0.002
 MAX_PARENTS = 60
-MAX_CELLS = 1 << 26
+MAX_CELLS = _core.MAX_TABLE_CELLS
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -214,9 +215,11 @@ class DiscreteNode(FiniteNode):
         first = table
         while isinstance(first, list) and first:
             first = first[0]
-        if (first is table and is_outermost) or isinstance(first, float) or not labels_of(first):
+        is_bare = first is table
+        is_labelled = not isinstance(first, float) and bool(labels_of(first))
+        if not is_labelled or (is_bare and is_outermost):
             return table
-        if first is table:
+        if is_bare:
             return self._by_name(as_floats("table", table), labels_of(table))
         return [self._with_rows_by_name(part, is_outermost=False) for part in table]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +18,10 @@ from bayesift.network._states import as_list, bad_node, checked_states
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class NoisyNode(FiniteNode):
-    # Where among its states the one that means absent is.
-    _absent: ClassVar[int] = 0
+    @property
+    def _absent(self) -> int:
+        """Where among its states the one that means absent is."""
+        return 0
 
     def _causes(self, parents: Sequence[FiniteNode]) -> tuple[Floats, Sequence[Floats]]:
         """What the leak causes, and what each state of each parent does."""
@@ -131,6 +133,8 @@ class NoisyMaxNode(NoisyNode):
         of the node. That of a parent's first state is usually ``[1, 0, ...]``.
     leak : list of float, optional
         The same for all other causes. By default there are none.
+    is_falling : bool, optional
+        Whether `states` run the other way, from most severe to absent, as in GeNIe's files.
 
     Examples
     --------
@@ -144,6 +148,7 @@ class NoisyMaxNode(NoisyNode):
 
     effects: tuple[Floats, ...]
     leak: Floats
+    is_falling: bool
 
     def __init__(
         self,
@@ -152,9 +157,11 @@ class NoisyMaxNode(NoisyNode):
         parents: Iterable[ColumnName],
         effects: Iterable[ArrayLike],
         leak: ArrayLike | None = None,
+        *,
+        is_falling: bool = False,
     ) -> None:
         self._name(name, parents)
-        vars(self).update(states=checked_states(self.name, states))
+        vars(self).update(states=checked_states(self.name, states), is_falling=bool(is_falling))
         self._check_labels("effects", effects)
         tables = as_list(effects, f"the effects of node {quoted(self.name)}")
         if len(tables) != len(self.parents):
@@ -165,6 +172,10 @@ class NoisyMaxNode(NoisyNode):
             effects=tuple(self._checked("effects", table, 2) for table in tables),
             leak=self._checked("leak", 1.0 * never if leak is None else leak, 1),
         )
+
+    @property
+    def _absent(self) -> int:
+        return -1 if self.is_falling else 0
 
     def _checked(self, part: str, values: object, axes: int) -> Floats:
         self._check_labels(part, values)
@@ -188,18 +199,5 @@ class NoisyMaxNode(NoisyNode):
 
     def _arguments(self) -> Json:
         effects = [effect.tolist() for effect in self.effects]
-        return super()._arguments() | {"effects": effects, "leak": self.leak.tolist()}
-
-
-@dataclass(frozen=True, init=False, eq=False, repr=False)
-class FallingNoisyMaxNode(NoisyMaxNode):
-    """As GeNIe has it, with its states from most severe to absent."""
-
-    _absent = -1
-
-    @classmethod
-    def _from_arguments(cls, json: Json) -> Node:
-        return cls(**{key: value for key, value in json.items() if key != "is_falling"})
-
-    def _arguments(self) -> Json:
-        return super()._arguments() | {"is_falling": True}
+        own = {"effects": effects, "leak": self.leak.tolist(), "is_falling": self.is_falling}
+        return super()._arguments() | own

@@ -17,7 +17,7 @@ from bayesift._base._types import FilePath
 from bayesift.network._declared import DeclaredNode, error_at
 from bayesift.network._graph import check_node_count
 from bayesift.network._nodes import ROW_TOLERANCE, DiscreteNode, Node, check_cells, node_from_rows
-from bayesift.network._noisy import FallingNoisyMaxNode, NoisyMaxNode
+from bayesift.network._noisy import NoisyMaxNode
 from bayesift.network._states import bad_node
 from bayesift.network._xml import read_xml
 
@@ -108,7 +108,7 @@ def _noisy_max(node: DeclaredNode, shape: list[int]) -> Node:
     if len(more) or [sorted(order) for order in orders] != [[*range(count)] for count in shape]:
         raise bad_node(node.name, "needs strengths that list each state of each parent once")
     effects = [one[np.argsort(order)] for one, order in zip(effects, orders, strict=True)]
-    return FallingNoisyMaxNode(node.name, states, node.parents, effects, rows[0])
+    return NoisyMaxNode(node.name, states, node.parents, effects, rows[0], is_falling=True)
 
 
 def _from_weights(node: DeclaredNode) -> DeclaredNode:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesift._base._errors import InputError, quoted
-from bayesift._base._types import Floats, is_whole
+from bayesift._base._types import Floats, Seed, is_whole
 from bayesift.network._evidence import Findings, StateCodes, observed_in
 from bayesift.network._graph import Graph
 from bayesift.network._memory import allocating, budget, check_memory
@@ -25,7 +25,7 @@ def sample_frame(
     graph: Graph,
     n: int,
     findings: Findings,
-    seed: int | np.random.Generator | None,
+    seed: Seed,
     max_memory: float,
 ) -> "pl.DataFrame":
     if not (is_whole(n) and n >= 0):
@@ -77,7 +77,7 @@ def _condition_numbers(
         columns[at][:] = values_given
 
 
-def native_seed(seed: int | np.random.Generator | None) -> int:
+def native_seed(seed: Seed) -> int:
     if seed is None or isinstance(seed, np.random.Generator):
         return int(np.random.default_rng(seed).integers(1 << 63))
     if not (is_whole(seed) and 0 <= seed < 1 << 64):

@@ -14,7 +14,8 @@ def group_key(text: str, style: str) -> str | None:
         _, sign, domain = text.rpartition("@")
         return text.lower() if style == "address" else (sign and domain.lower()) or None
     try:
-        ip = ipaddress.ip_address(text.replace("%", "?"))
+        bare = text.removesuffix("/128" if ":" in text else "/32")
+        ip = ipaddress.ip_address(bare.replace("%", "?"))
     except ValueError:
         return text if style == "ip" else None
     ip = getattr(ip, "ipv4_mapped", None) or ip

@@ -5,6 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from bayesift._base._types import Floats, Mask
+
+
+def log_losses(log_odds: Floats, is_fake: Mask) -> Floats:
+    return np.logaddexp(0, np.where(is_fake, -log_odds, log_odds))
+
 
 def logit(share: float) -> float:
     return math.log(share / (1 - share))

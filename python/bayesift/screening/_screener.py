@@ -40,7 +40,7 @@ from bayesift.screening.neighbours._history import History
 from bayesift.screening.scoring._job import Job
 from bayesift.screening.scoring._lookup import find_features, own_id
 from bayesift.screening.scoring._run import Run
-from bayesift.screening.scoring._score_tables import ROW, ScoreTables, check_carried
+from bayesift.screening.scoring._score_tables import ROW, ScoreTables, check_carried, collected
 from bayesift.screening.scoring._single import SingleScorer
 from bayesift.screening.scoring._stream import ScoreStream
 from bayesift.screening.trained._format_1 import migrated
@@ -296,7 +296,7 @@ class Screener:
         with setting_aside(rejects) as bad_rows:
             find_neighbours(self._model, sources, context, links, bad_rows, reading)
             run = Run(self._model, sources, tables.carried, as_of)
-            return pl.concat(tables.of(run.scored(bad_rows, tables.reasons)))
+            return collected(tables.of(run.scored(bad_rows, tables.reasons)))
 
     def score_file(
         self,

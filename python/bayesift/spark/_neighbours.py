@@ -36,7 +36,7 @@ def with_neighbours(needed: NeighbourColumns, data: SchemaSource, context: Any, 
         return data.frame
     others = [] if context is None else opened(context, [needed.id or ""])
     accounts = [one for one in others if has_accounts(needed, one)]
-    accounts_index = SparkRoster(needed, accounts, data)
+    accounts_index = SparkAccountIndex(needed, accounts, data)
     if needed.linked:
         labelled = [one for one in others if has_labels(needed, one)]
         if needed.share and others and not labelled:
@@ -45,8 +45,8 @@ def with_neighbours(needed: NeighbourColumns, data: SchemaSource, context: Any, 
     return accounts_index.frame()
 
 
-class SparkRoster:
-    """As `Roster`. In training, the context is the verdicts on accounts that the data lacks."""
+class SparkAccountIndex:
+    """As `AccountIndex`. In training, the context is the verdicts on accounts not in the data."""
 
     def __init__(
         self, needed: NeighbourColumns, context: Sequence[Source], data: SchemaSource

@@ -12,8 +12,8 @@ from pyspark.errors import PythonException
 import bayesift
 from bayesift._base._errors import BayesiftError, InputError, prefixed, quoted
 from bayesift._columns._storage import is_instance
+from bayesift._tables._typed import BATCH_ROWS
 
-BATCH_ROWS = 100_000
 # The partitions' summaries are merged in this many tasks, so that the driver receives few.
 MERGING_TASKS = 4
 NOT_INSTALLED = "is not installed on this executor"

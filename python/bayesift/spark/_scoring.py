@@ -15,6 +15,7 @@ from pyspark.sql.types import BooleanType, DoubleType, StringType, StructField, 
 
 from bayesift._tables._rejects import Rejects
 from bayesift.screening._results import Group
+from bayesift.screening.labels._queues import SCORE_COLUMNS
 from bayesift.screening.neighbours._farms import (
     CANDIDATES,
     FEWEST_FLAGGED,
@@ -24,7 +25,7 @@ from bayesift.screening.neighbours._farms import (
 )
 from bayesift.screening.neighbours._needed import NeighbourColumns
 from bayesift.screening.scoring._run import Run, Scored
-from bayesift.screening.scoring._score_tables import SCORE_COLUMNS, ScoreTables, check_carried
+from bayesift.screening.scoring._score_tables import ScoreTables, check_carried
 from bayesift.screening.scoring._tally import Tally
 from bayesift.screening.trained._model import Model
 from bayesift.screening.trained._preparation import AsOf, parse_as_of

@@ -29,7 +29,7 @@ from bayesift.screening.training._sample import Sample, draw_rows, plan_draw, ta
 from bayesift.screening.training._spec import Spec
 from bayesift.spark._facts import opened
 from bayesift.spark._labels import labelled, latest
-from bayesift.spark._neighbours import SparkRoster
+from bayesift.spark._neighbours import SparkAccountIndex
 from bayesift.spark._passes import fold, numbered
 from bayesift.spark._rejects import PartRejects, sifted
 from bayesift.spark._sources import BatchSource, SchemaSource, no_rejects
@@ -107,7 +107,7 @@ def _with_neighbours(
     is_by_key = None if spec.links is None else are_by_key(links, spec.id or "")
     batches = [*chosen.as_typed(sampled.samples)]
     needed = plan_neighbours(batches, chosen, spec, as_of, sampled.rates, is_by_key)
-    accounts_index = SparkRoster(needed, chosen.labelling.verdicts, header)
+    accounts_index = SparkAccountIndex(needed, chosen.labelling.verdicts, header)
     if needed.linked:
         accounts_index.link(
             links, [SchemaSource(sampled.accounts), *map(BatchSource, sampled.queues.values())]
@@ -151,7 +151,7 @@ def _queues(chosen: TrainingColumns) -> tuple[dict[Source, pl.DataFrame], int]:
     if not (tables and labelling.id):
         return tables, 0
     ids = Ids.joined([Ids.of(rows[labelling.id]) for rows in tables.values()])
-    is_last = np.isin(np.arange(len(ids.hashes)), ids.last_rows())
+    is_last = ids.are_last()
     masks = np.split(is_last, np.cumsum([len(rows) for rows in tables.values()]))
     kept = {one: tables[one].filter(mask) for one, mask in zip(tables, masks, strict=False)}
     return {one: rows for one, rows in kept.items() if len(rows)}, int(np.sum(~is_last))

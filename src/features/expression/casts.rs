@@ -10,7 +10,7 @@ use crate::features::age::day_of;
 const INT_LIMIT: f64 = (1u64 << 31) as f64;
 const BIGINT_LIMIT: f64 = (1u64 << 63) as f64;
 
-pub fn cast(term: Term, target: &DataType, is_strict: bool, is_released: bool) -> Option<Term> {
+pub fn cast(term: Term, target: &DataType, is_strict: bool, is_format_1: bool) -> Option<Term> {
     use DataType as To;
     let fail = move |row: &Row, value: Cell| {
         if is_strict {
@@ -42,7 +42,7 @@ pub fn cast(term: Term, target: &DataType, is_strict: bool, is_released: bool) -
         }
         To::Int(_) | To::Integer(_) => (Type::Whole, INT_LIMIT),
         // A float would lose the last digits of a long id, which polars keeps.
-        To::BigInt(_) if term.sql_type != Type::Text && !is_released => (Type::Whole, BIGINT_LIMIT),
+        To::BigInt(_) if term.sql_type != Type::Text && !is_format_1 => (Type::Whole, BIGINT_LIMIT),
         _ => return None,
     };
     let number = match term.code {

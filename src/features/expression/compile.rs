@@ -22,7 +22,7 @@ pub struct Compiler<'a> {
     pub names: &'a [String],
     pub variables: &'a [Variable],
     /// Whether each result must be the one that polars gives, to the bit.
-    pub has_released_arithmetic: bool,
+    pub has_format_1_arithmetic: bool,
     pub literals: Vec<String>,
     /// Of the terms that are not yet operands of another.
     pub outlines: Vec<Outline>,
@@ -139,8 +139,8 @@ impl Compiler<'_> {
                     return Some(date);
                 }
                 let is_strict = matches!(kind, CastKind::Cast | CastKind::DoubleColon);
-                let is_released = self.has_released_arithmetic;
-                casts::cast(self.term(expr)?, data_type, is_strict, is_released)
+                let is_format_1 = self.has_format_1_arithmetic;
+                casts::cast(self.term(expr)?, data_type, is_strict, is_format_1)
             }
             Expr::Extract { field, expr, .. } => dates::part(&field.to_string(), self.term(expr)?),
             Expr::Ceil { expr, field } if *field == WHOLE => self.call("ceil", &[expr]),
@@ -204,11 +204,11 @@ impl Compiler<'_> {
             Value::Number(digits, false) => {
                 let sql_type = match digits {
                     _ if digits.contains(['e', 'E']) => Type::Float,
-                    _ if self.has_released_arithmetic && digits.len() > EXACT_DIGITS => {
+                    _ if self.has_format_1_arithmetic && digits.len() > EXACT_DIGITS => {
                         return None;
                     }
                     _ if !digits.contains('.') => Type::Whole,
-                    _ if self.has_released_arithmetic => Type::Decimal,
+                    _ if self.has_format_1_arithmetic => Type::Decimal,
                     _ => Type::Float,
                 };
                 Term::constant(sql_type, digits.parse().ok()?)
@@ -244,13 +244,13 @@ impl Compiler<'_> {
                 let is_found = patterns::search(self.text(left)?, text_literal(right)?, flags)?;
                 choices::not_if(is_negated, is_found)
             }
-            Op::Divide if self.has_released_arithmetic && is_constant(right) => {
+            Op::Divide if self.has_format_1_arithmetic && is_constant(right) => {
                 (!is_constant(left)).then_some(())?;
                 numbers::times_reciprocal(self.term(left)?, self.term(right)?)
             }
             _ => {
-                let is_released = self.has_released_arithmetic;
-                numbers::arithmetic(self.term(left)?, op, self.term(right)?, is_released)
+                let is_format_1 = self.has_format_1_arithmetic;
+                numbers::arithmetic(self.term(left)?, op, self.term(right)?, is_format_1)
             }
         }
     }
@@ -285,7 +285,7 @@ impl Compiler<'_> {
             _ => match terms.first().map(|first| first.sql_type) {
                 Some(Type::Text) => text::call(name, terms),
                 Some(Type::Date | Type::Time) => dates::call(name, terms),
-                _ => numbers::call(name, terms, self.has_released_arithmetic),
+                _ => numbers::call(name, terms, self.has_format_1_arithmetic),
             },
         }
     }

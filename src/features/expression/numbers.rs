@@ -39,14 +39,14 @@ pub fn signed(sign: f64, term: Term) -> Option<Term> {
     Some(unary(sql_type, x, move |x| sign * x))
 }
 
-pub fn arithmetic(left: Term, op: &BinaryOperator, right: Term, is_released: bool) -> Option<Term> {
+pub fn arithmetic(left: Term, op: &BinaryOperator, right: Term, is_format_1: bool) -> Option<Term> {
     let (common, pair) = operands(left, right)?;
     Some(match op {
         BinaryOperator::Plus => binary(common, pair, |x, y| x + y),
         BinaryOperator::Minus => binary(common, pair, |x, y| x - y),
         BinaryOperator::Multiply => binary(common, pair, |x, y| x * y),
         BinaryOperator::Divide => binary(Type::Float, pair, |x, y| x / y),
-        BinaryOperator::Modulo if common == Type::Whole || !is_released => {
+        BinaryOperator::Modulo if common == Type::Whole || !is_format_1 => {
             binary(common, pair, |x, y| x % y)
         }
         _ => return None,
@@ -70,18 +70,18 @@ pub fn round(term: Term, digits: u8) -> Option<Term> {
     Some(unary(sql_type, x, rounded))
 }
 
-pub fn call(name: &str, mut terms: Vec<Term>, is_released: bool) -> Option<Term> {
+pub fn call(name: &str, mut terms: Vec<Term>, is_format_1: bool) -> Option<Term> {
     let Some(last) = terms.pop() else {
         return (name == "pi").then(|| Term::constant(Type::Float, PI));
     };
     match (terms.pop(), terms.is_empty()) {
-        (None, _) => of_one(name, last, is_released),
-        (Some(first), true) => of_two(name, first, last, is_released),
+        (None, _) => of_one(name, last, is_format_1),
+        (Some(first), true) => of_two(name, first, last, is_format_1),
         _ => None,
     }
 }
 
-fn of_one(name: &str, term: Term, is_released: bool) -> Option<Term> {
+fn of_one(name: &str, term: Term, is_format_1: bool) -> Option<Term> {
     let (same, float) = (term.sql_type, Type::Float);
     let (sql_type, f): (Type, fn(f64) -> f64) = match name {
         "abs" => (same, f64::abs),
@@ -95,8 +95,8 @@ fn of_one(name: &str, term: Term, is_released: bool) -> Option<Term> {
         "exp" => (float, f64::exp),
         "ln" => (float, f64::ln),
         "log1p" => (float, f64::ln_1p),
-        "log2" if is_released => (float, |x| x.ln() / 2f64.ln()),
-        "log10" if is_released => (float, |x| x.ln() / 10f64.ln()),
+        "log2" if is_format_1 => (float, |x| x.ln() / 2f64.ln()),
+        "log10" if is_format_1 => (float, |x| x.ln() / 10f64.ln()),
         "log2" => (float, f64::log2),
         "log10" => (float, f64::log10),
         "sin" => (float, f64::sin),
@@ -113,7 +113,7 @@ fn of_one(name: &str, term: Term, is_released: bool) -> Option<Term> {
     Some(unary(sql_type, x, f))
 }
 
-fn of_two(name: &str, first: Term, second: Term, is_released: bool) -> Option<Term> {
+fn of_two(name: &str, first: Term, second: Term, is_format_1: bool) -> Option<Term> {
     let (common, pair) = operands(first, second)?;
     // A blank to the power of 0, or 1 to the power of a blank, is not 1.
     let power = |x: f64, y: f64| match x.is_nan() || y.is_nan() {
@@ -121,7 +121,7 @@ fn of_two(name: &str, first: Term, second: Term, is_released: bool) -> Option<Te
         false => x.powf(y),
     };
     Some(match name {
-        _ if is_released => return None,
+        _ if is_format_1 => return None,
         "pow" | "power" => binary(common, pair, power),
         "log" => binary(Type::Float, pair, f64::log),
         "atan2" => binary(Type::Float, pair, f64::atan2),

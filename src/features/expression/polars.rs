@@ -22,12 +22,12 @@ impl PolarsSql {
     pub fn new(
         syntax: &Syntax,
         variables: &[Variable],
-        has_released_arithmetic: bool,
+        has_format_1_arithmetic: bool,
         is_float: &mut dyn FnMut(&str) -> bool,
     ) -> Self {
         let mut rewrite = |mut tree: Expr| {
             let mut rewriter = Rewriter {
-                has_released_arithmetic,
+                has_format_1_arithmetic,
                 is_float: &mut *is_float,
                 // The result as a whole has its NaN made blank afterwards.
                 enclosing: vec![Role::Arithmetic],
@@ -53,7 +53,7 @@ impl PolarsSql {
 }
 
 struct Rewriter<'a> {
-    has_released_arithmetic: bool,
+    has_format_1_arithmetic: bool,
     is_float: &'a mut dyn FnMut(&str) -> bool,
     enclosing: Vec<Role>,
     sizes: Vec<Vec<String>>,
@@ -115,7 +115,7 @@ impl VisitorMut for Rewriter<'_> {
                     Value::SingleQuotedString(text) => {
                         *expr = verbatim(format!("'{}'", text.replace('\'', "''")));
                     }
-                    Value::Number(digits, _) if !self.has_released_arithmetic => {
+                    Value::Number(digits, _) if !self.has_format_1_arithmetic => {
                         let is_decimal = digits.contains('.') && !digits.contains(['e', 'E']);
                         digits.push_str(if is_decimal { "e0" } else { "" });
                     }

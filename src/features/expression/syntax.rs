@@ -10,6 +10,7 @@ use sqlparser::dialect::GenericDialect;
 use sqlparser::parser::{Parser, ParserError, ParserOptions};
 use sqlparser::tokenizer::Token;
 
+use super::other_rows::reads_other_rows;
 use crate::error::{Error, Result, ensure};
 
 /// Compiling and running recurse, so this bounds their stack.
@@ -17,6 +18,7 @@ const MAX_DEPTH: usize = 256;
 /// So does dropping a tree that is too deep, with less stack for each link of a chain like `a+b+c`.
 const MAX_SYMBOLS: usize = 2_000;
 const TOO_DEEP: &str = "it is nested too deeply; make it a column of the table";
+pub const OTHER_ROWS: &str = "it must give each row a value from that row alone";
 
 pub struct Syntax {
     /// Each column in it is an `Expr::Identifier`, and nothing else is.
@@ -80,6 +82,9 @@ impl VisitorMut for NameFinder {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
             return ControlFlow::Break(TOO_DEEP.into());
+        }
+        if reads_other_rows(expr) {
+            return ControlFlow::Break(OTHER_ROWS.into());
         }
         if let Some(field) = arrow_field(expr) {
             let remedy = format!("a nested field is a column with dots in its name; write {field}");

@@ -12,7 +12,7 @@ from bayesift._base import _model_file
 from bayesift._base._errors import InputError, quoted
 from bayesift._base._json import parsed, plain
 from bayesift._base._limits import SpareMemory
-from bayesift._base._types import ColumnName, FilePath, Floats, Json, TableLike, checked_count
+from bayesift._base._types import ColumnName, FilePath, Floats, Json, Seed, TableLike, checked_count
 from bayesift.network._evidence import EvidenceMapping
 from bayesift.network._families import Edge
 from bayesift.network._fitting import Settings
@@ -21,7 +21,7 @@ from bayesift.network._kinds import Kinds
 from bayesift.network._learned import FitReport
 from bayesift.network._memory import MAX_MEMORY, allocating, check_memory
 from bayesift.network._mixture import Mixture
-from bayesift.network._network import MAX_ITERATIONS, TOLERANCE, BayesianNetwork, Seed
+from bayesift.network._network import MAX_ITERATIONS, TOLERANCE, BayesianNetwork
 from bayesift.network._prior import TablePrior
 from bayesift.network._sampling import frame_of_nodes, native_seed
 from bayesift.network.dynamic._fitting import learn_steps
@@ -86,7 +86,7 @@ class DynamicNetwork:
 
         Parameters
         ----------
-        frame : table
+        frame : frame or array
             A hidden node is a blank column whose type declares its states: a polars Enum or a
             pandas Categorical.
         edges : list of (parent, child)
@@ -141,7 +141,7 @@ class DynamicNetwork:
 
         Parameters
         ----------
-        frame : table
+        frame : frame or array
             The steps. The target's own column is evidence too.
         target : str
             The node.

@@ -23,7 +23,7 @@ CLEAR_DIRECTION = 2 / 3
 _COLUMNS = "a", "b", "strength", "direction"
 
 
-def average_structure(strengths: TableLike, threshold: float = 0.85) -> list[Edge]:
+def average_structure(strengths: TableLike, *, threshold: float = 0.85) -> list[Edge]:
     """The acyclic graph of the edges that most replicates have.
 
     An edge that pointed one way in two thirds of its replicates does so, unless that closes a
@@ -31,7 +31,7 @@ def average_structure(strengths: TableLike, threshold: float = 0.85) -> list[Edg
 
     Parameters
     ----------
-    strengths : table
+    strengths : frame
         From `edge_strengths`.
     threshold : float, optional
         The least strength of an edge.
@@ -52,7 +52,7 @@ def average_structure(strengths: TableLike, threshold: float = 0.85) -> list[Edg
     return list(_averaged(strengths, threshold))
 
 
-def plot_strengths(strengths: TableLike, threshold: float = 0.85) -> Figure:
+def plot_strengths(strengths: TableLike, *, threshold: float = 0.85) -> Figure:
     """Draw the graph of `average_structure`, with each edge as wide as it is strong.
 
     An edge has an arrowhead only if it pointed that way in at least two thirds of its replicates.

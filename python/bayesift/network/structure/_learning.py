@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesift._base._progress import status_line
-from bayesift._base._types import TableLike
+from bayesift._base._types import Seed, TableLike
 from bayesift.network._cases import Cases
 from bayesift.network._evidence import as_table
 from bayesift.network._families import Edge
@@ -30,7 +29,7 @@ def learn_structure(
     kinds: Kinds = None,
     alpha: float = 1.0,
     weights: ArrayLike | None = None,
-    seed: int | np.random.Generator | None = 0,
+    seed: Seed = 0,
     progress: bool = True,
 ) -> list[Edge]:
     """Learn which columns depend directly on which.

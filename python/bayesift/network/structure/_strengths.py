@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bayesift._base._errors import InputError
 from bayesift._base._progress import status_line
-from bayesift._base._types import TableLike, checked_count
+from bayesift._base._types import Seed, TableLike, checked_count
+from bayesift._core import BUNDLE
 from bayesift.network._cases import Cases
 from bayesift.network._evidence import as_table
 from bayesift.network._families import Edge
@@ -25,8 +26,8 @@ from bayesift.network.structure._search import GraphSearch, Tiers
 if TYPE_CHECKING:
     import polars as pl
 
-# The engine counts so many replicates together, in 32 bits.
-BUNDLE, MOST_ROWS = 16, (1 << 32) - 1
+# The engine counts a bundle of replicates together, in 32 bits.
+MOST_ROWS = (1 << 32) - 1
 # The weights that are drawn at a time, unless one bundle has more.
 MOST_WEIGHTS = 1 << 26
 
@@ -34,7 +35,7 @@ MOST_WEIGHTS = 1 << 26
 def edge_strengths(
     frame: TableLike,
     replicates: int = 200,
-    seed: int | np.random.Generator | None = 0,
+    seed: Seed = 0,
     *,
     score: Literal["bic", "bdeu"] = "bic",
     method: Literal["search", "chow-liu"] = "search",
@@ -105,8 +106,9 @@ def edge_strengths(
     ]
     name_type = pl.Int64 if all(isinstance(name, int) for name in place) else pl.String
     schema = {"a": name_type, "b": name_type, "strength": pl.Float64, "direction": pl.Float64}
-    found = pl.DataFrame(rows, schema, orient="row", strict=False)
-    return found.sort("strength", descending=True, maintain_order=True)
+    # Sorted here, since polars would need its threads, which a forked process lacks.
+    rows.sort(key=lambda row: -row[2])
+    return pl.DataFrame(rows, schema, orient="row", strict=False)
 
 
 def _graphs(search: GraphSearch, cases: Cases, count: int, seed: int) -> Iterator[list[Edge]]:

@@ -14,7 +14,7 @@ from bayesift._tables._cells import as_text
 from bayesift._tables._reading import ReadOptions
 from bayesift._tables._rejects import Rejects, unheard
 from bayesift._tables._sources import Source
-from bayesift.screening._odds import probability
+from bayesift.screening._odds import log_losses, probability
 from bayesift.screening._results import Change, Comparison
 from bayesift.screening.evaluating._labelled import Labelled, LabelledRun
 from bayesift.screening.scoring._rate import Z_95
@@ -120,8 +120,7 @@ def _labels(
 
 
 def _log_loss_change(old: Floats, new: Floats, is_fake: Mask) -> tuple[float, tuple[float, float]]:
-    signs = np.where(is_fake, -1, 1)
-    changes = np.logaddexp(0, signs * new) - np.logaddexp(0, signs * old)
+    changes = log_losses(new, is_fake) - log_losses(old, is_fake)
     return _with_interval(changes.mean(), changes.var(ddof=1) / len(changes))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bayesift._base._types import Floats, Mask
+from bayesift.screening._odds import log_losses
 from bayesift.screening._results import Evaluation
 
 
@@ -13,7 +14,7 @@ def evaluate(
     # Imported here so that scoring never waits for scikit-learn.
     from sklearn.metrics import average_precision_score, roc_auc_score
 
-    flags, losses = log_odds > cut, np.logaddexp(0, np.where(is_fake, -log_odds, log_odds))
+    flags, losses = log_odds > cut, log_losses(log_odds, is_fake)
     each = np.ones(len(flags)) if weights is None else weights
     fakes, flagged, caught = (round(each[mask].sum()) for mask in (is_fake, flags, is_fake & flags))
     return Evaluation(

@@ -15,6 +15,7 @@ from bayesift.screening._results import Evaluation
 from bayesift.screening.evaluating._labelled import Labelled, LabelledRun
 from bayesift.screening.evaluating._mean_terms import MeanTerms
 from bayesift.screening.neighbours._farms import Farms, spelt_time
+from bayesift.screening.scoring._rate import Z_95
 
 THRESHOLDS = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
 # A curve keeps a point in each square of a grid this fine.
@@ -126,7 +127,7 @@ def _calibration(probabilities: Floats, is_fake: Mask) -> list[_Point]:
         np.bincount(bins, values)[counts > 0] / accounts for values in (probabilities, is_fake)
     )
     # Wilson's interval.
-    pull = 1.96**2 / accounts
+    pull = Z_95**2 / accounts
     centre = (observed + pull / 2) / (1 + pull)
     margin = np.sqrt(pull * observed * (1 - observed) + pull**2 / 4) / (1 + pull)
     return list(map(_Point, predicted, observed, centre - margin, centre + margin, accounts))

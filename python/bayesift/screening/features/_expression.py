@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import polars as pl
@@ -12,6 +11,7 @@ import polars as pl
 from bayesift import _core
 from bayesift._base._errors import InputError, prefixed, quoted
 from bayesift._base._json import parsed
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Json
 from bayesift.screening.features._age import AGE_SUFFIX, Age
 from bayesift.screening.features._feature import DATED, Days, Feature, Types, type_of
@@ -33,11 +33,11 @@ class Expression(Feature):
     # What each name in the SQL stands for.
     variables: tuple[Variable, ...]
     # A format-1 model learned its bins from polars's decimals and rounding, and so keeps them.
-    has_released_arithmetic: bool
+    has_format_1_arithmetic: bool
 
     @classmethod
     def of(
-        cls, name: str, sql: str, types: Types, *, has_released_arithmetic: bool = False
+        cls, name: str, sql: str, types: Types, *, has_format_1_arithmetic: bool = False
     ) -> Self:
         inputs: dict[str, int] = {}
         variables = []
@@ -47,14 +47,14 @@ class Expression(Feature):
                 column = dated if used not in types and types.get(dated) in DATED else used
                 position = inputs.setdefault(column, len(inputs))
                 variables.append(Variable(position, type_of(column, types), column != used))
-            expression = cls(name, tuple(inputs), sql, tuple(variables), has_released_arithmetic)
+            expression = cls(name, tuple(inputs), sql, tuple(variables), has_format_1_arithmetic)
             # Planned now, so that a bad expression is refused before any row is read.
             _ = expression._plan
         return expression
 
     @cached_property
     def _plan(self) -> _core.Feature | PolarsQuery:
-        syntax, settings = _parse(self.sql), (self.variables, self.has_released_arithmetic)
+        syntax, settings = _parse(self.sql), (self.variables, self.has_format_1_arithmetic)
         return syntax.compile(self.name, *settings) or PolarsQuery.of(syntax, *settings)
 
     @property
@@ -83,7 +83,7 @@ class Expression(Feature):
     def outline(self) -> tuple[list[str], tuple[str, str, list[str], list[Any]] | None]:
         """The name of each variable, and the typed tree unless it goes through polars."""
         syntax = _parse(self.sql)
-        return syntax.names, syntax.outline(self.variables, self.has_released_arithmetic)
+        return syntax.names, syntax.outline(self.variables, self.has_format_1_arithmetic)
 
     def _column(self, variable: Variable, inputs: pl.DataFrame, as_of: Days) -> pl.Series:
         column = self.inputs[variable.input]
@@ -92,14 +92,14 @@ class Expression(Feature):
         return inputs.get_column(column)
 
     def to_json(self) -> Json:
-        arithmetic = {"has_released_arithmetic": self.has_released_arithmetic}
+        arithmetic = {"has_format_1_arithmetic": self.has_format_1_arithmetic}
         return super().to_json() | {"sql": self.sql} | arithmetic
 
     @classmethod
     def from_json(cls, json: Json, types: Types) -> Self:
-        is_released = parsed(json["has_released_arithmetic"], bool)
+        is_format_1 = parsed(json["has_format_1_arithmetic"], bool)
         name, sql = parsed(json["name"], str), parsed(json["sql"], str)
-        return cls.of(name, sql, types, has_released_arithmetic=is_released)
+        return cls.of(name, sql, types, has_format_1_arithmetic=is_format_1)
 
 
 def names_in(name: str, sql: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Running in polars an expression that is not native."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -22,6 +23,7 @@ _DTYPES: dict[str, pl.DataType] = {
 }
 # polars holds each step for all rows at once, so steps that make text get this many at a time.
 _ROWS_OF_MADE_TEXT = 1 << 14
+_NUMBER_FOR_TRUTH = re.compile(r"(?:`bit\w+`.*|`Boolean`, got )`f64`|^[|&^] on .*Float64")
 
 
 class Variable(NamedTuple):
@@ -40,7 +42,7 @@ class PolarsQuery:
     sizes: list[pl.Expr]
 
     @classmethod
-    def of(cls, syntax: _core.Syntax, variables: Sequence[Variable], is_released: bool) -> Self:
+    def of(cls, syntax: _core.Syntax, variables: Sequence[Variable], is_format_1: bool) -> Self:
         check_polars_works()
         days = [
             one._replace(input_type="date") if one.input_type == "time" else one
@@ -50,15 +52,15 @@ class PolarsQuery:
         # to be its day, and NaN may have to stay if making it blank nests the SQL too deeply.
         for attempt in dict.fromkeys(map(tuple, (variables, days))):
             with suppress(InputError):
-                return cls._planned(syntax, attempt, is_released, blanks_nan=True)
-        return cls._planned(syntax, days, is_released, blanks_nan=False)
+                return cls._planned(syntax, attempt, is_format_1, blanks_nan=True)
+        return cls._planned(syntax, days, is_format_1, blanks_nan=False)
 
     @classmethod
     def _planned(
         cls,
         syntax: _core.Syntax,
         variables: Sequence[Variable],
-        is_released: bool,
+        is_format_1: bool,
         blanks_nan: bool,
     ) -> Self:
         dtypes = [_DTYPES["number" if one.is_age else one.input_type] for one in variables]
@@ -69,14 +71,13 @@ class PolarsQuery:
             return blanks_nan and _dtype(scope, pl.sql_expr(sql)).is_float()
 
         with _explaining():
-            sql, sizes = syntax.for_polars(variables, is_released, is_float)
+            sql, sizes = syntax.for_polars(variables, is_format_1, is_float)
             expression = pl.sql_expr(sql)
-            meta = expression.meta
-            if not meta.is_row_separable(schema=schema) or meta.is_scalar(schema=schema):
-                raise InputError("it must give each row a value from that row alone")
+            if any(map(_is_aggregate, parts := list(_parts(expression)))):
+                raise InputError(_core.OTHER_ROWS)
             query = cls(schema, expression, [_total(terms) for terms in sizes])
             query._values(schema.to_frame())
-            if _compares_truth_with_text(scope, expression):
+            if any(_compares_truth_with_text(scope, part) for part in parts):
                 cause = "a yes-or-no column is a boolean here, not text"
                 raise InputError(f"{cause}; write x or NOT x, not x = 'no'")
         return query
@@ -142,16 +143,26 @@ def _dtype(scope: pl.LazyFrame, expression: pl.Expr) -> pl.DataType:
     return scope.select(expression).collect_schema().dtypes()[0]
 
 
-def _compares_truth_with_text(scope: pl.LazyFrame, expression: pl.Expr) -> bool:
-    """polars would spell the truth as "true" or "false", which never equals 'yes' or 'no'."""
+def _parts(expression: pl.Expr) -> Iterator[pl.Expr]:
+    """It and all within it, but not what is applied to each item of a list."""
     pending = [expression]
     while pending:
-        operands = pending.pop().meta.pop()
-        dtypes = [_dtype(scope, operand) for operand in operands]
-        if dtypes in ([pl.Boolean, pl.String], [pl.String, pl.Boolean]):
-            return True
-        pending += operands
-    return False
+        yield (part := pending.pop())
+        pending += _operands(part)
+
+
+def _operands(part: pl.Expr) -> list[pl.Expr]:
+    return [one for one in part.meta.pop() if not any(map(pl.element().meta.eq, one.meta.pop()))]
+
+
+def _is_aggregate(part: pl.Expr) -> bool:
+    return part.meta.eq(pl.len()) or (bool(part.meta.root_names()) and part.meta.is_scalar())
+
+
+def _compares_truth_with_text(scope: pl.LazyFrame, part: pl.Expr) -> bool:
+    """polars would spell the truth as "true" or "false", which never equals 'yes' or 'no'."""
+    dtypes = [_dtype(scope, operand) for operand in _operands(part)]
+    return dtypes in ([pl.Boolean, pl.String], [pl.String, pl.Boolean])
 
 
 @contextmanager
@@ -159,4 +170,7 @@ def _explaining() -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(first_line(error)) from error
+        cause = first_line(error)
+        if _NUMBER_FOR_TRUTH.search(cause):
+            cause = "a number stands where a truth is needed; for a column of 0 and 1, write x = 1"
+        raise InputError(cause) from error

@@ -1,7 +1,6 @@
 """A text's score: naive Bayes on its tokens (Freeman, 2013), which is then binned as any number."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Annotated, Literal, Self, TypeAlias
 
 import msgspec
@@ -11,6 +10,7 @@ import polars as pl
 from bayesift import _core
 from bayesift._base._errors import InputError, quoted
 from bayesift._base._json import Count, parsed, plain
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Floats, Json
 from bayesift.screening.features._feature import Days, Feature, Types, Wording, type_of
 from bayesift.screening.features._key import Key

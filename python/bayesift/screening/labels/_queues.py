@@ -10,8 +10,8 @@ from bayesift._base._wording import percent
 from bayesift._columns._names import fold
 from bayesift._tables._sources import Source
 
-SAMPLED = "sampled"
-_OWN_COLUMN = re.compile(rf"probability|log_odds|flagged|reason_\d+|{SAMPLED}")
+SCORE_COLUMNS, SAMPLED = ("probability", "log_odds", "flagged"), "sampled"
+_OWN_COLUMN = re.compile("|".join([*SCORE_COLUMNS, r"reason_\d+", SAMPLED]))
 # A table is suspect if its odds of a fake are so many times those of the first, beyond doubt.
 SUSPECT_ODDS, DOUBT = 3, 3.0
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from bayesift._base._types import Indices, Mask
+from bayesift._tables._cells import compact
 from bayesift.screening._results import Group
 from bayesift.screening.features import Key
 from bayesift.screening.neighbours._account_index import AccountIndex
@@ -42,7 +43,7 @@ class Farms:
             self._is_scored[rows] = is_counted = self._index.is_counted[rows]
             self._is_flagged[rows] = is_flagged = is_flagged & is_counted
             cells = inputs[list({key.column for key in self._keys})].filter(is_flagged)
-            self._cells.append(cells.select(pl.all() + ""))
+            self._cells.append(compact(cells))
 
     @property
     def span(self) -> tuple[int, int]:

@@ -18,8 +18,6 @@ from bayesift.screening.labels._ids import Ids
 from bayesift.screening.neighbours._needed import ID, TIME, NeighbourColumns
 from bayesift.screening.trained._model import Model
 
-# Of the earlier accounts, so many may have a time that is far too late, and none is lost.
-WRONG_CLOCKS = 15
 # In bytes, at the peak.
 AN_ACCOUNT, A_KEY = 200, 100
 
@@ -44,8 +42,8 @@ class History:
     1
     """
 
-    def __init__(self, model: Model, earlier: Iterable[Source]) -> None:
-        self._needed = needed = NeighbourColumns.of(model, GroupCount)
+    def __init__(self, _model: Model, _earlier: Iterable[Source]) -> None:
+        self._needed = needed = NeighbourColumns.of(_model, GroupCount)
         counts = [one for each in needed.groups.values() for one in each]
         self._features = [one.name for one in counts]
         self._native = _core.History(
@@ -53,17 +51,18 @@ class History:
         )
         if not counts:
             return
-        self._clock, id = counts[0].clock, model.id or "(id)"
+        self._clock, id = counts[0].clock, _model.id or "(id)"
         kinds = {id: CategoryKind(), **needed.kinds}
         self._names, self._optional = list(kinds), [id]
         keys = [Key(self._clock.column), Key(id), *needed.groups]
         natives = [
-            (key.native(at > 0), [self._names.index(key.column)]) for at, key in enumerate(keys)
+            (key.native(is_text=key is not keys[0]), [self._names.index(key.column)])
+            for key in keys
         ]
         self._recipe = _core.Recipe(self._names, list(kinds.values()), natives)
         self._memory = SpareMemory("share the accounts among machines, or use score with context=")
         self._an_account = AN_ACCOUNT + A_KEY * len(needed.groups)
-        self._extend(earlier)
+        self._extend(_earlier)
 
     def add(self, account: Mapping[str, Any]) -> None:
         """Let an account count in the groups of later ones.
@@ -134,4 +133,5 @@ class History:
         facts, time = pl.concat(parts), pl.col(TIME)
         if self._needed.id:
             facts = facts.filter(Ids(ids := facts[ID].to_numpy(), ids != 0).are_last())
-        return facts.filter(time >= time.top_k(2 * WRONG_CLOCKS + 1).min() - self._native.span)
+        # The present is the median of the latest times, so some may be far too late.
+        return facts.filter(time >= time.top_k(_core.WITNESSES).min() - self._native.span)

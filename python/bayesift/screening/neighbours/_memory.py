@@ -13,7 +13,8 @@ A_PAIR, A_LINK_TO_A_KEY = 20, 64
 class MemoryBudget:
     def __init__(self, needed: NeighbourColumns) -> None:
         size = AN_ACCOUNT + sum(A_KEY + A_COUNT * len(one) for one in needed.groups.values())
-        size += (needed.linked and A_LINKED_ACCOUNT + A_LINKED_FEATURE * len(needed.linked)) or 0
+        if needed.linked:
+            size += A_LINKED_ACCOUNT + A_LINKED_FEATURE * len(needed.linked)
         self._an_account = size
         self._a_link = A_LINK_TO_A_KEY if any(one.is_by_key for one in needed.linked) else A_PAIR
         self._memory = SpareMemory("take fewer days at a time, or use bayesift.spark")

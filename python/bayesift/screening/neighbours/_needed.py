@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Floats
 from bayesift._columns._kinds import Kind
 from bayesift._tables._batches import Batch

@@ -8,6 +8,7 @@ import polars as pl
 
 from bayesift._base._types import Floats, Indices, checked_count
 from bayesift._columns._sampling import Hashes, mixed, uniform
+from bayesift._tables._cells import compact
 from bayesift.screening.labels._queues import SAMPLED
 
 _NUMBER, _KEY = "(number)", "(key)"
@@ -55,16 +56,11 @@ class _Highest:
     def add(self, table: pl.DataFrame, keys: Floats) -> None:
         table = table.with_columns(pl.Series(_KEY, keys)).filter(keys > self._floor)
         if len(table) or not self._tables:
-            self._tables.append(_compact(table))
+            self._tables.append(compact(table))
         if sum(map(len, self._tables)) >= 2 * self._size:
-            self._tables = [_compact(self.ranked())]
+            self._tables = [compact(self.ranked())]
             self._floor = self._tables[0][_KEY][-1]
 
     def ranked(self) -> pl.DataFrame:
         rows = pl.concat(self._tables)
         return rows.sort(_KEY, descending=True, maintain_order=True).head(self._size)
-
-
-def _compact(scores: pl.DataFrame) -> pl.DataFrame:
-    """A few strings taken from a batch would keep all of its text in memory."""
-    return scores.with_columns(pl.col(pl.String) + "")

@@ -8,20 +8,20 @@ import numpy as np
 import polars as pl
 
 from bayesift._base._errors import InputError, quoted
+from bayesift._base._limits import SpareMemory
 from bayesift._base._types import Mask
 from bayesift._columns._sampling import Hashes
 from bayesift._tables._reading import ReadOptions
 from bayesift.screening._odds import probability
 from bayesift.screening.labels._id_lists import listed_ids
 from bayesift.screening.labels._ids import Ids
-from bayesift.screening.labels._queues import SAMPLED
+from bayesift.screening.labels._queues import SAMPLED, SCORE_COLUMNS
 from bayesift.screening.scoring._queue import ReviewQueue
 from bayesift.screening.scoring._run import Scored
 from bayesift.screening.trained._model import Model
 from bayesift.screening.trained._reasons import reason_columns
 
 ROW = "row"
-SCORE_COLUMNS = ("probability", "log_odds", "flagged")
 
 
 class ScoreTables:
@@ -50,7 +50,7 @@ class ScoreTables:
         if ids is not None:
             if self._model.id is None:
                 raise InputError("accounts are skipped by id; train with --id (id= in Python)")
-            self._skipped = np.unique(Ids.of(listed_ids(ids, self._model.id, reading)).hashes)
+            self._skipped = np.sort(Ids.of(listed_ids(ids, self._model.id, reading)).hashes)
 
     def of(self, batches: Iterable[Scored]) -> Iterator[pl.DataFrame]:
         """A table for each batch, or the review queue alone."""
@@ -121,3 +121,13 @@ def _recast(column: pl.Series, dtype: pl.DataType) -> pl.Series:
         f"column {quoted(column.name)} holds {column.dtype}, but {dtype} in the first table; "
         "score them separately"
     )
+
+
+def collected(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    memory, kept, rows, size = SpareMemory("use score_file or score_stream"), [], 0, 0
+    for table in tables:
+        # A text's view is not counted in its size.
+        rows, size = rows + len(table), size + int(table.estimated_size()) + 16 * len(table)
+        memory.check(f"the scores of the first {rows:,} accounts", size)
+        kept.append(table)
+    return pl.concat(kept)

@@ -7,6 +7,7 @@ import polars as pl
 
 from bayesift import _core
 from bayesift._base._errors import InputError
+from bayesift._base._forks import check_polars_works
 from bayesift.screening._results import Summary
 from bayesift.screening.scoring._job import Job
 
@@ -27,8 +28,8 @@ class ScoreStream:
     (300, 150)
     """
 
-    def __init__(self, job: Job) -> None:
-        self._job, self._tables = job, job.tables(may_be_empty=True)
+    def __init__(self, _job: Job) -> None:
+        self._job, self._tables = _job, _job.tables(may_be_empty=True)
         # So that a missing column is an error now, and the columns' types are known.
         self._waiting = [next(self._tables)]
         self._empty = self._waiting[0].clear()
@@ -39,6 +40,7 @@ class ScoreStream:
         return self._job.summary
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
+        check_polars_works()
         if not self._waiting:
             raise InputError("the scores have been read already; call score_stream again")
         yield self._waiting.pop()
@@ -46,5 +48,6 @@ class ScoreStream:
         self._job.warn_of_drift()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        check_polars_works()
         # A reader may ask for a stream only to learn its columns, and that uses up nothing.
         return _core.stream_frames(self._empty, partial(next, iter(self), None))

@@ -87,7 +87,7 @@ class _Features:
             name: self._age(feature.inputs[one.input]) if one.is_age else inputs[one.input]
             for name, one in zip(names, feature.variables, strict=True)
         }
-        write = Writer(self._query, feature.name, columns, feature.has_released_arithmetic)
+        write = Writer(self._query, feature.name, columns, feature.has_format_1_arithmetic)
         term = written(write, SyntaxNode.of(outline))
         return term.sql if term.node.type == "text" else write.number(term)
 

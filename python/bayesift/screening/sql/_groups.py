@@ -47,6 +47,9 @@ def _in_full(query: Query, column: str, cell: str) -> str:
     def occurrences(text: str, part: str) -> str:
         return f"(length({text}) - length(replace({text}, '{part}', '')))"
 
+    prefix = f"CASE WHEN {cell} LIKE '%:%' THEN '/128' ELSE '/32' END"
+    bare = f"substr({cell}, 1, length({cell}) - length({prefix}))"
+    cell = let("bare", f"CASE WHEN {cell} LIKE '%' || {prefix}\n      THEN {bare} ELSE {cell} END")
     end = let("end", dialect.part(cell, ":", -1))
     parts = [let("part", dialect.part(end, ".", at)) for at in range(1, 5)]
     are_digits = "length({0}) BETWEEN 1 AND 3 AND " + dialect("ltrim", "{0}", DIGITS) + " = ''"

@@ -99,7 +99,7 @@ def _of_one(write: Writer, name: str, x: str) -> str:
     if name in _BASES:
         x, base = write.let(x), write.constant(_BASES[name])
         log = write.let(f"{_ln(write, x)} / {write.constant(math.log(_BASES[name]))}")
-        if write.has_released_arithmetic:
+        if write.has_format_1_arithmetic:
             return log
         # A whole power gives its exponent exactly.
         whole = write.let(f"CASE WHEN abs({log}) < 300 THEN {write.floor(f'{log} + 0.5')} END")
@@ -113,7 +113,7 @@ def _of_two(write: Writer, node: SyntaxNode, x: str, y: str) -> str:
             # DuckDB's NULLIF writes its first operand twice.
             x, y = (write.let(one) if "NULLIF" in one else one for one in (x, y))
             return f"({x} {node.operation} {y})"
-        case "/" if write.has_released_arithmetic and _is_constant(node.operands[1]):
+        case "/" if write.has_format_1_arithmetic and _is_constant(node.operands[1]):
             return f"({x} * {_divided(write, write.constant(1), y)})"
         case "/":
             return _divided(write, x, y)

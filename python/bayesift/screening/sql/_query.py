@@ -4,11 +4,11 @@ import csv
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import count
 
 from bayesift import _core
 from bayesift._base._errors import InputError, TooLarge, quoted
+from bayesift._base._turns import cached_property
 from bayesift.screening.sql._dialects import MOST_COLUMNS, TITLES, Dialect
 
 # PostgreSQL cuts a name at 63 bytes, and a number may have to be added.

@@ -1,4 +1,4 @@
-"""The base class that writes an expression's syntax tree as SQL."""
+"""An expression's syntax tree, and helpers for writing it as SQL."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Writer:
     # The feature's, as a hint for naming its parts.
     name: str
     columns: Mapping[str, str]
-    has_released_arithmetic: bool
+    has_format_1_arithmetic: bool
 
     def let(self, sql: str) -> str:
         """For a value that is written more than once."""

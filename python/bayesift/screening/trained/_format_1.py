@@ -22,7 +22,7 @@ def migrated(model: Json) -> Json:
     def feature(name: str, expr: str | None) -> Json:
         if expr is None:
             return {"sort": "column" if name in columns else "age", "name": name}
-        return {"sort": "expression", "name": name, "sql": expr, "has_released_arithmetic": True}
+        return {"sort": "expression", "name": name, "sql": expr, "has_format_1_arithmetic": True}
 
     features = [feature(**one) for one in old["features"]]
     new = {"inputs": inputs, "optional": [], "features": features, "as_of_column": None}

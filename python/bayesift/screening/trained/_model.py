@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from bayesift import _core
 from bayesift._base import _model_file
 from bayesift._base._errors import InputError
 from bayesift._base._json import Count, parsed, plain
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Floats, Json
 from bayesift._scoring._scorer import Scorer
 from bayesift.screening._results import MAX_LOG_ODDS, Evaluation, Period, Share

@@ -96,8 +96,12 @@ def _refined(layout: Discrete, values: pl.Series) -> Discrete:
     numbers = values.filter(values.is_finite()).to_numpy()
     edges = {*layout._edges, *([numbers.max()] if len(numbers) else [])}
     numbers = numbers[:: len(numbers) // ROWS_FOR_QUANTILES + 1]
-    # Where most values are zero, the quantiles of the rest are needed as well.
-    for part in (numbers, numbers[numbers > numbers.min(initial=np.inf)]):
-        if len(part):
-            edges.update(np.quantile(part, np.arange(1, QUANTILES) / QUANTILES, method="lower"))
-    return bins_up_to(sorted(edges))
+    return bins_up_to(sorted(edges | quantile_edges(numbers, QUANTILES)))
+
+
+def quantile_edges(numbers: Floats, quantiles: int) -> set[float]:
+    """Where most values are the least, the quantiles of the rest are needed as well."""
+    parts = numbers, numbers[numbers > numbers.min(initial=np.inf)]
+    shares = np.arange(1, quantiles) / quantiles
+    edges = (np.quantile(part, shares, method="lower") for part in parts if len(part))
+    return {float(edge) for part in edges for edge in part}

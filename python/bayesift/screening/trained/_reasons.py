@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, Self
 
 import polars as pl
 
 from bayesift import _core
 from bayesift._base._errors import InputError, quoted
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Codes, Floats, is_whole
 from bayesift._columns._layout import encoder_of, states_in
 from bayesift._columns._table import borrow_table

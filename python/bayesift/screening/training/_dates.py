@@ -10,6 +10,7 @@ from sklearn.metrics import average_precision_score
 from bayesift._base._errors import quoted, warn
 from bayesift._base._types import Floats, Mask
 from bayesift._base._wording import counted
+from bayesift.screening._odds import log_losses
 from bayesift.screening.features import Age
 from bayesift.screening.trained._preparation import Preparation
 from bayesift.screening.training._accounts import Accounts
@@ -95,6 +96,5 @@ def warn_of_change(learner: Learner, preparation: Preparation, accounts: Account
 
 
 def _is_surely_worse(scores: Floats, others: Floats, is_fake: Mask) -> bool:
-    signs = np.where(is_fake, -1, 1)
-    rises = np.logaddexp(0, signs * scores) - np.logaddexp(0, signs * others)
+    rises = log_losses(scores, is_fake) - log_losses(others, is_fake)
     return bool(rises.mean() > DOUBT * rises.std() / np.sqrt(len(rises)))

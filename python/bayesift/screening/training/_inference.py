@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import polars as pl
 
 from bayesift._base._errors import quoted, warn
+from bayesift._base._turns import cached_property
 from bayesift._columns._kinds import CategoryKind, DateKind, FlagKind, Kind, NumberKind
 from bayesift._tables._cells import as_text, read_column
 
@@ -230,3 +230,7 @@ def _mean_yes_or_no(cells: pl.Series) -> bool:
     """Without their opposites, f may be a sex and NO a country."""
     words = set(cells.str.to_lowercase())
     return any(sign <= words for sign in ({"yes"}, {"true"}, {"false"}, {"y", "n"}, {"t", "f"}))
+
+
+def is_mostly_distinct(distinct: int, cells: int) -> bool:
+    return distinct > 2 and 2 * distinct >= cells

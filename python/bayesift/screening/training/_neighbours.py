@@ -1,4 +1,4 @@
-"""Which features of groups and links to try, and which of them to keep."""
+"""Which features of groups and links to try."""
 
 import warnings
 from datetime import date
@@ -26,6 +26,7 @@ from bayesift.screening.features import (
     Supplied,
 )
 from bayesift.screening.neighbours._needed import LabelMask, NeighbourColumns
+from bayesift.screening.trained._profile import quantile_edges
 from bayesift.screening.training._columns import TrainingColumns
 from bayesift.screening.training._data import label_column, latest_day, time_kind
 from bayesift.screening.training._keys import keys_of
@@ -72,7 +73,9 @@ def plan_neighbours(
             planner = Planner(chosen, spec, as_of or latest_day(survey, spec))
             plan = planner.plan(survey, has_label).preparation
         own = {
-            one.name: plan.inputs[one.name] for one in plan.features.values() if type(one) is Column
+            one.name: plan.inputs[one.name]
+            for one in plan.features.values()
+            if type(one) is Column and one.name not in spec.groups
         }
         columns = survey.read(own)[0].get_columns()
         for column in sorted(columns, key=lambda one: -_association(one, is_fake))[:MOST_COLUMNS]:
@@ -120,11 +123,7 @@ def _layout(values: pl.Series, quantiles: int) -> Discrete:
     if values.dtype == pl.String:
         return Categories(values.drop_nulls().unique().sort().to_list())
     numbers = values.filter(values.is_finite()).to_numpy()
-    # Where most values are the least, the quantiles of the rest are needed as well.
-    parts = numbers, numbers[numbers > numbers.min(initial=np.inf)]
-    shares = np.arange(1, quantiles) / quantiles
-    edges = (np.quantile(part, shares, method="lower") for part in parts if len(part))
-    return bins_up_to(sorted({float(edge) for part in edges for edge in part}))
+    return bins_up_to(sorted(quantile_edges(numbers, quantiles)))
 
 
 def _counts(values: pl.Series, is_fake: Mask, layout: Discrete) -> Floats:

@@ -97,7 +97,7 @@ class Planner:
             unread = [bad[one][latest] for one in feature.inputs if one in bad]
             column = column.filter(~np.logical_or.reduce(unread)) if unread else column
             strays = len(latest) - len(column)
-            is_read = strays <= (column.count() and max(1, STRAY_SHARE * column.count()))
+            is_read = strays <= (max(1, STRAY_SHARE * column.count()) if column.count() else 0)
             why = why_constant(column) if is_read and not settled.keys() & feature.inputs else None
             if not (why or is_stated or name in self.spec.kinds or feature.needs_as_of):
                 why = why_unusable(column)
@@ -161,7 +161,7 @@ class Planner:
             elif column not in inputs:
                 stated = self.spec.kind_of(column)
                 inputs[column] = settled.get(column) or _kind(survey.columns[column], stated)
-                judged += [] if stated else [column]
+                judged += [] if stated or column in self.spec.groups else [column]
         try:
             return self._stated(inputs)
         except InputError as error:

@@ -1,12 +1,12 @@
 """The training rows as typed, from which their columns are judged before they are read."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 
+from bayesift._base._turns import cached_property
 from bayesift._base._types import Mask
 from bayesift._columns._kinds import Kind
 from bayesift._tables._batches import Batch

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import polars as pl
 
 from bayesift.screening.features import Style, Text
-from bayesift.screening.training._inference import heads, words_of
+from bayesift.screening.training._inference import heads, is_mostly_distinct, words_of
 
 MAX_CATEGORIES = 10_000
 # With so many spaces in the mean, a text is cut into words.
@@ -22,19 +22,16 @@ _NAME = re.compile(r"name\b|\b(handle|login|nick|e?mail)\b")
 def is_text(values: pl.Series) -> bool:
     """Whether a column of names is too varied to be one of categories."""
     distinct = heads(values.drop_nulls().unique())
-    if len(distinct) > 2 and 2 * len(distinct) >= values.count():
+    if is_mostly_distinct(len(distinct), values.count()):
         return len(distinct) > 10 or len(distinct) == len(values)
+    if len(distinct) > MAX_CATEGORIES:
+        return True
     # A category is saved in the model as it is, and these could each name a person.
-    lone = int((values.drop_nulls().unique_counts() == 1).sum())
-    are_personal = (
-        lone > 50
-        and bool(_spaces(distinct) >= SPACES_OF_PROSE or _NAME.search(words_of(values.name)))
-    ) or (len(distinct) > 10 and _share(distinct.str.contains(_ADDRESS)) > 0.5)
-    return (
-        are_personal
-        or len(distinct) > MAX_CATEGORIES
-        or (len(distinct) > 50 and _spaces(distinct) >= 4)
-    )
+    lone, spaces = (values.drop_nulls().unique_counts() == 1).sum(), _spaces(distinct)
+    are_personal = lone > 50 and (spaces >= SPACES_OF_PROSE or _NAME.search(words_of(values.name)))
+    are_addresses = len(distinct) > 10 and _share(distinct.str.contains(_ADDRESS)) > 0.5
+    are_sentences = len(distinct) > 50 and spaces >= 2 * SPACES_OF_PROSE
+    return bool(are_personal or are_addresses or are_sentences)
 
 
 def text_features(

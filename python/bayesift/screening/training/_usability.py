@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from bayesift._tables._cells import is_plain
-from bayesift.screening.training._inference import Cells, words_of
+from bayesift.screening.training._inference import Cells, is_mostly_distinct, words_of
 
 # With fewer rows than this, honest measurements are often all different.
 ROWS_TO_JUDGE_IDS = 20
@@ -51,8 +51,8 @@ def why_unusable(values: pl.Series) -> str | None:
     """Why a column that has been read would mislead as a feature, if it would."""
     present = values.drop_nulls()
     distinct = present.n_unique()
-    is_mostly_distinct = distinct > 2 and 2 * distinct >= len(present)
-    if _ID_NAME.search(words_of(values.name)) and is_mostly_distinct:
+    is_varied = is_mostly_distinct(distinct, len(present))
+    if _ID_NAME.search(words_of(values.name)) and is_varied:
         return LOOKS_LIKE_ID
     if distinct > 10 and _are_unix_times(present.cast(pl.Float64, strict=False)):
         return "it looks like a Unix timestamp; write it as a date to learn from its age"
