@@ -52,7 +52,7 @@ impl Expression {
             literals: Vec::new(),
             outlines: Vec::new(),
         };
-        let term = compiler.term(&syntax.with_days(variables))?;
+        let term = syntax::with_stack(|| compiler.term(&syntax.with_days(variables)))?;
         let texts = (variables.iter()).filter(|one| one.input_type == InputType::Text);
         (!matches!(term.sql_type, Type::Null | Type::Date | Type::Time)).then_some(Self {
             name,

@@ -1,7 +1,7 @@
 //! One class's weight, mean and centred scatter.
 //!
-//! Each batch of rows is centred on its own mean, and batches are joined by the formula of Chan,
-//! Golub and LeVeque (1979). Means are kept relative to a value from the data, so a large offset
+//! Each batch of rows gives the scatter about its own mean, and batches are joined by the formula
+//! of Chan, Golub and LeVeque (1979). Means are kept relative to a value from the data, so a large offset
 //! costs no accuracy and a constant column's scatter is exactly 0.
 
 use super::spread::Spread;

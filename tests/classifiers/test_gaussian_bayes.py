@@ -68,17 +68,21 @@ def test_saving_restores_every_bit_and_units_change_nothing(model, tmp_path):
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(
-    ("model", "peer"),
+    ("model", "peer", "settings"),
     [
-        (bs.GaussianBayes("full"), QuadraticDiscriminantAnalysis(solver="eigen")),
-        (bs.GaussianBayes("tied"), LinearDiscriminantAnalysis(solver="lsqr")),
+        (bs.GaussianBayes("full"), QuadraticDiscriminantAnalysis(), {"solver": "eigen"}),
+        (bs.GaussianBayes("tied"), LinearDiscriminantAnalysis(), {"solver": "lsqr"}),
         (
             bs.GaussianBayes(shrinkage="ledoit-wolf"),
-            QuadraticDiscriminantAnalysis(solver="eigen", shrinkage="auto"),
+            QuadraticDiscriminantAnalysis(),
+            {"solver": "eigen", "shrinkage": "auto"},
         ),
     ],
 )
-def test_agreement_with_scikit_learn(model, peer, classes):
+def test_agreement_with_scikit_learn(model, peer, settings, classes):
+    if "solver" not in peer.get_params():
+        pytest.skip("this scikit-learn's QDA has only the unbiased covariance")
+    peer.set_params(**settings)
     X, y = labelled(np.random.default_rng(0), classes)
     assert_allclose(model.fit(X, y).predict_proba(X), peer.fit(X, y).predict_proba(X), atol=1e-10)
 

@@ -81,7 +81,8 @@ def test_codes_in_rows_are_counted_and_scored_as_in_columns(matrix, classes, str
     random, (rows, columns) = data.draw(randoms), matrix[0].shape
     values = np.nan_to_num(abs(matrix[0]).round())
     values[random.integers(rows), random.integers(columns)] = stray
-    typed = values.astype(random.choice(DTYPES[:12]))
+    dtype = random.choice(DTYPES[:12])
+    typed = values.clip(max=127 if dtype == "i1" else 256).astype(dtype)
     weights, y = data.draw(weightings(rows)), random.integers(classes, size=rows, dtype=np.uint32)
     layouts = [CodeRange(int(count)) for count in random.integers(1, 30, columns)]
     states = [

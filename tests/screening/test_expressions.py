@@ -292,6 +292,16 @@ def test_a_list_within_one_row_is_searched_and_reordered():
     assert values(backwards, s=["a.b.c"]) == ["c.b.a"]
 
 
+@pytest.mark.parametrize("is_format_1", [False, True])
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [("POW(x, 0.5)", 3), ("x % 7", 2), ("COT(x) < 0", 1), ("REVERSE(s) IN ('ab', 'c')", 1)],
+)
+def test_what_reads_one_row_is_taken_in_either_arithmetic(sql, expected, is_format_1):
+    expression = Expression.of("f", sql, TYPES, has_format_1_arithmetic=is_format_1)
+    assert expression.compute(pl.DataFrame({"x": [9.0], "s": ["ba"]}), None).item() == expected
+
+
 def test_names_are_listed_once_in_order():
     sql = """y / "a b" + y + LENGTH(NORMALIZE(meta.os, NFC) || 'x') + YEAR("meta"."at")"""
     assert names_in("f", sql) == ["y", "a b", "meta.os", "meta.at"]
@@ -326,6 +336,7 @@ def test_a_column_comes_before_an_age_of_the_same_name():
                 "COALESCE(x, MAX(*))",
                 "x = ANY(ABS(y))",
                 "x > ALL(y)",
+                "s = ANY(STRING_TO_ARRAY(s, ',')[1])",
                 "YEAR(DATE(s))",
                 "UNNEST(STRING_TO_ARRAY(s, ','))",
             )

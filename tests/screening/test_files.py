@@ -104,6 +104,7 @@ def test_bytes_that_are_not_text_are_left_out(accounts):
     assert "token" in bs.Screener.train(accounts.to_pandas().assign(token=b"\xff")).left_out
 
 
+@pytest.mark.filterwarnings("ignore:`get_extension_type`")
 def test_types_that_only_pandas_has_are_read_or_left_out(accounts, screener, tmp_path):
     frame = accounts.to_pandas().assign(
         month=pd.period_range("2020-01", periods=3, freq="M").repeat(100),

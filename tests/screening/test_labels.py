@@ -161,6 +161,7 @@ def test_the_hashes_of_ids_match_the_reference(names):
     assert_array_equal(Ids.of(pl.Series(names)).hashes, reference.hash_names(names))
 
 
+@pytest.mark.filterwarnings("ignore:`update` is considered unstable")
 def test_evaluate_joins_labels_and_lets_a_later_verdict_win(screener, tmp_path):
     fresh = checked_accounts(400, seed=1).with_columns(account="n" + pl.col("account"))
     appeals = fresh.filter(fake=1)[:30].with_columns(fake=pl.lit(0, pl.Int64))

@@ -57,8 +57,9 @@ def _spare_bytes() -> float:
         for kind, name in ((resource.RLIMIT_AS, "size"), (resource.RLIMIT_DATA, "data")):
             if (limit := resource.getrlimit(kind)[0]) > 0:
                 spare.append(limit - used[name])
-    with suppress(OSError, ValueError):
-        spare.append(int(Path("/sys/fs/cgroup/memory.max").read_text()) - used["resident"])
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            spare.append(int(Path("/sys/fs/cgroup", name).read_text()) - used["resident"])
     return max(min(spare) - RESERVE, min(spare) / 2, SMALL)
 
 

@@ -152,11 +152,12 @@ def _source(column: Any, name: ColumnName) -> object:
             return _source(column.to_numpy(), name)
         if column.dtype == "category":
             return column.array.codes, readable(column.array.categories.to_numpy(), "", name)
-        if hasattr(column.dtype, "pyarrow_dtype"):
-            return column.array.__arrow_array__()
-        has_stream = "pyarrow" in sys.modules and hasattr(column.array, "__arrow_array__")
-        if not has_stream or column.dtype == "interval":
+        pyarrow = sys.modules.get("pyarrow")
+        if not (pyarrow and hasattr(column.array, "__arrow_array__")) or column.dtype == "interval":
             return column.to_numpy(dtype=object)
+        # A series has a stream of its own only from pandas 3 on.
+        cells = column.array.__arrow_array__()
+        return cells if isinstance(cells, pyarrow.ChunkedArray) else pyarrow.chunked_array([cells])
     return column
 
 

@@ -45,7 +45,9 @@ def named_flaws(flaws: _core.Frame, names: Sequence[str]) -> pl.DataFrame:
 
 
 def is_plain(dtype: pl.DataType) -> bool:
-    return not (dtype.is_nested() or isinstance(dtype, pl.Object | pl.Binary | pl.BaseExtension))
+    return not (
+        dtype.is_nested() or isinstance(dtype, pl.Object | pl.Binary) or dtype.is_extension()
+    )
 
 
 def as_text(cells: pl.Series) -> pl.Series:

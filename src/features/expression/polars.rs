@@ -7,7 +7,7 @@ use sqlparser::ast::{
     visit_expressions_mut,
 };
 
-use super::syntax::{Syntax, arguments_mut, name_of, verbatim};
+use super::syntax::{Syntax, arguments_mut, name_of, verbatim, with_stack};
 use crate::features::Variable;
 
 pub struct PolarsSql {
@@ -36,8 +36,8 @@ impl PolarsSql {
             let _ = tree.visit(&mut rewriter);
             (tree.to_string(), rewriter.sizes)
         };
-        let mut tree = syntax.with_days(variables);
-        let (sql, mut sizes) = rewrite(tree.clone());
+        let mut tree = with_stack(|| syntax.with_days(variables));
+        let (sql, mut sizes) = rewrite(with_stack(|| tree.clone()));
         if !sizes.is_empty() {
             // A size is also found for the rows that a CASE keeps from a failing CAST.
             let _ = visit_expressions_mut(&mut tree, |expr| {

@@ -50,6 +50,11 @@ impl Syntax {
     }
 }
 
+/// Copying and compiling a deep tree take more stack than a small thread has.
+pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(2 << 20, 4 << 20, work)
+}
+
 fn is_symbol(token: &Token) -> bool {
     use Token::{Comma, Number, Period, SingleQuotedString, Whitespace, Word};
     !matches!(

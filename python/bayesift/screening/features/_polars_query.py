@@ -73,7 +73,8 @@ class PolarsQuery:
         with _explaining():
             sql, sizes = syntax.for_polars(variables, is_format_1, is_float)
             expression = pl.sql_expr(sql)
-            if any(map(_is_aggregate, parts := list(_parts(expression)))):
+            parts = list(_parts(expression))
+            if any(_is_aggregate(schema.to_frame(), part) for part in parts):
                 raise InputError(_core.OTHER_ROWS)
             query = cls(schema, expression, [_total(terms) for terms in sizes])
             query._values(schema.to_frame())
@@ -155,8 +156,9 @@ def _operands(part: pl.Expr) -> list[pl.Expr]:
     return [one for one in part.meta.pop() if not any(map(pl.element().meta.eq, one.meta.pop()))]
 
 
-def _is_aggregate(part: pl.Expr) -> bool:
-    return part.meta.eq(pl.len()) or (bool(part.meta.root_names()) and part.meta.is_scalar())
+def _is_aggregate(empty: pl.DataFrame, part: pl.Expr) -> bool:
+    """Only an aggregate or a constant makes a row out of none."""
+    return part.meta.eq(pl.len()) or bool(part.meta.root_names() and len(empty.select(part)))
 
 
 def _compares_truth_with_text(scope: pl.LazyFrame, part: pl.Expr) -> bool:
