@@ -158,10 +158,7 @@ impl<const GAPS: bool> WithSimd for Sweep<'_, GAPS> {
     fn with_simd<S: Simd>(self, simd: S) {
         let Self(found, rows) = self;
         let (width, size) = (found.width, 4 * found.run() / S::F64_LANES);
-        let (cells, zero) = (
-            S::as_mut_simd_f64s(&mut found.cells).0,
-            simd.splat_f64s(0.0),
-        );
+        let cells = S::as_mut_simd_f64s(&mut found.cells).0;
         for row in interleaved(rows.weights.len()).filter(|&row| rows.weights[row] > 0.0) {
             let slot = found.slot_of[rows.classes[row] as usize];
             found.totals[slot] += rows.weights[row];
@@ -170,25 +167,35 @@ impl<const GAPS: bool> WithSimd for Sweep<'_, GAPS> {
             let numbers = &rows.matrix[row * width..][..width];
             prefetch_after(numbers, TILE * width);
             let (whole, rest) = S::as_simd_f64s(numbers);
-            for at in 0..centres.len().min(width.div_ceil(S::F64_LANES)) {
-                let number = match whole.get(at) {
-                    Some(&number) => number,
-                    None => simd.partial_load_f64s(rest),
-                };
-                let mut deviation = simd.sub_f64s(number, centres[at]);
-                if GAPS {
-                    let has_centre = simd.equal_f64s(centres[at], centres[at]);
-                    centres[at] = simd.select_f64s(has_centre, centres[at], number);
-                    let is_present = simd.equal_f64s(number, number);
-                    deviation = simd.sub_f64s(number, centres[at]);
-                    deviation = simd.select_f64s(is_present, deviation, zero);
-                    weights[at] =
-                        simd.add_f64s(weights[at], simd.select_f64s(is_present, weight, zero));
-                }
-                let weighted = simd.mul_f64s(weight, deviation);
-                sums[at] = simd.add_f64s(sums[at], weighted);
-                squares[at] = simd.mul_add_e_f64s(weighted, deviation, squares[at]);
+            let count = whole.len();
+            let runs = centres[..count].iter_mut().zip(&mut weights[..count]);
+            let runs = runs.zip(sums[..count].iter_mut().zip(&mut squares[..count]));
+            for (&number, ((a, b), (c, d))) in whole.iter().zip(runs) {
+                add_cells::<S, GAPS>(simd, number, weight, [a, b, c, d]);
+            }
+            if !rest.is_empty() {
+                let last = [centres, weights, sums, squares].map(|run| &mut run[count]);
+                add_cells::<S, GAPS>(simd, simd.partial_load_f64s(rest), weight, last);
             }
         }
     }
+}
+
+#[inline(always)]
+fn add_cells<S: Simd, const GAPS: bool>(
+    simd: S,
+    number: S::f64s,
+    weight: S::f64s,
+    [centre, present, sum, square]: [&mut S::f64s; 4],
+) {
+    let mut deviation = simd.sub_f64s(number, *centre);
+    if GAPS {
+        let (zero, is_present) = (simd.splat_f64s(0.0), simd.equal_f64s(number, number));
+        *centre = simd.select_f64s(simd.equal_f64s(*centre, *centre), *centre, number);
+        deviation = simd.select_f64s(is_present, simd.sub_f64s(number, *centre), zero);
+        *present = simd.add_f64s(*present, simd.select_f64s(is_present, weight, zero));
+    }
+    let weighted = simd.mul_f64s(weight, deviation);
+    *sum = simd.add_f64s(*sum, weighted);
+    *square = simd.mul_add_e_f64s(weighted, deviation, *square);
 }
