@@ -100,6 +100,14 @@ pub fn interleaved(count: usize) -> impl Iterator<Item = usize> {
 /// Adding this rounds a small float to a whole number, and leaves that number in the low bits.
 pub const ROUNDER: f64 = (3u64 << 51) as f64;
 
+/// A small natural number as an integer, without branches. Anything else gives 2^51 or more.
+#[inline(always)]
+pub fn natural(number: f64) -> u64 {
+    let shifted = number + ROUNDER;
+    let is_fraction = u64::from(shifted - ROUNDER != number);
+    shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) | is_fraction.wrapping_neg()
+}
+
 /// e^x for x <= 0, without branches or calls, to within 2 ULP.
 #[inline(always)]
 pub fn exp_nonpositive(x: f64) -> f64 {

@@ -50,6 +50,7 @@ def test_scoring_with_a_saved_screener_loads_no_training_library(tmp_path):
         "bayesift.load('model.json').score_file('in.csv', 'out.csv', reasons=1)"
     )
     assert not {"sklearn", "scipy", "matplotlib", "pydantic", "pandas", "jinja2"} & set(loaded)
+    assert "numpy.random" not in loaded
 
 
 def test_every_public_name_resolves():
@@ -112,6 +113,28 @@ def test_a_forked_child_refuses_polars_before_it_reads_the_ids_to_skip(monkeypat
     def child():
         with pytest.raises(bs.BayesiftError, match="'spawn'"):
             screener.score(models.ACCOUNTS, skip=[1, 2])
+
+    assert passes_after_a_fork(child)
+
+
+def test_a_forked_child_refuses_its_parents_stream_of_scores(monkeypatch):
+    scores = models.trained("Screener").score_stream(models.ACCOUNTS)
+    monkeypatch.setattr(_forks, "_STEPS", 1)
+
+    def child():
+        for read in (list, type(scores).__arrow_c_stream__):
+            with pytest.raises(bs.BayesiftError, match="'spawn'"):
+                read(scores)
+
+    assert passes_after_a_fork(child)
+
+
+def test_a_forked_child_finds_the_strengths_of_edges(rows):
+    frame = pl.DataFrame(rows[0][:500, :4])
+    expected = bs.edge_strengths(frame, 5).rows()
+
+    def child():
+        assert bs.edge_strengths(frame, 5).rows() == expected
 
     assert passes_after_a_fork(child)
 

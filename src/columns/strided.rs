@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use pulp::{Simd, WithSimd};
 
 use super::Cell;
-use crate::simd::{ROUNDER, dispatch, interleaved, prefetch, transposed, vectorised};
+use crate::simd::{dispatch, interleaved, natural, prefetch, transposed, vectorised};
 
 /// A contiguous read asks for the memory `LEAD` bytes ahead, after every `PIECE` numbers.
 const PIECE: usize = 64;
@@ -49,6 +49,13 @@ macro_rules! with_type {
 impl NumberType {
     pub fn size(self) -> usize {
         with_type!(self, T => size_of::<T>())
+    }
+}
+
+#[inline(always)]
+fn prefetch_piece<T>(start: *const T) {
+    for line in (0..PIECE * size_of::<T>()).step_by(64) {
+        prefetch(start.cast::<u8>().wrapping_add(line));
     }
 }
 
@@ -156,9 +163,7 @@ impl Strided {
                 vectorised(#[inline(always)] move || {
                     for (at, piece) in numbers.chunks_mut(PIECE).enumerate() {
                         let stored = start.wrapping_add(at * PIECE);
-                        for line in (0..PIECE * size_of::<T>()).step_by(64) {
-                            prefetch(stored.cast::<u8>().wrapping_add(LEAD + line));
-                        }
+                        prefetch_piece(stored.wrapping_byte_add(LEAD));
                         for (offset, number) in piece.iter_mut().enumerate() {
                             // SAFETY: this is one of the rows whose range was asserted.
                             *number = unsafe { stored.add(offset).read_unaligned() } as f64;
@@ -180,14 +185,9 @@ impl Strided {
     /// fits. The rows must be contiguous.
     #[allow(clippy::unnecessary_cast, reason = "one of the types is uint64")]
     pub fn read_bytes(&self, first: usize, bytes: &mut [u8]) -> bool {
-        let whole = |number: f64| {
-            let shifted = number + ROUNDER;
-            let is_fraction = u64::from(shifted - ROUNDER != number);
-            shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) | is_fraction.wrapping_neg()
-        };
         match self.number_type {
-            NumberType::F64 => self.narrow(first, bytes, whole),
-            NumberType::F32 => self.narrow(first, bytes, |number: f32| whole(number.into())),
+            NumberType::F64 => self.narrow(first, bytes, natural),
+            NumberType::F32 => self.narrow(first, bytes, |number: f32| natural(number.into())),
             other => with_type!(other, T => self.narrow(first, bytes, |number: T| number as u64)),
         }
     }
@@ -200,14 +200,7 @@ impl Strided {
             move || {
                 let mut bits = 0;
                 for piece in interleaved(count.div_ceil(PIECE)).map(|at| at * PIECE) {
-                    for line in (0..PIECE * size_of::<T>()).step_by(64) {
-                        prefetch(
-                            start
-                                .wrapping_add(count + piece)
-                                .cast::<u8>()
-                                .wrapping_add(line),
-                        );
-                    }
+                    prefetch_piece(start.wrapping_add(count + piece));
                     for (row, byte) in (piece..).zip(&mut bytes[piece..count.min(piece + PIECE)]) {
                         // SAFETY: this is one of the rows whose range was asserted.
                         let number = whole(unsafe { start.add(row).read_unaligned() });

@@ -6,16 +6,14 @@ use super::{FIRST_VALUE, MISSING, UNSEEN};
 use crate::columns::{TILE, Table, Tiles, split};
 use crate::error::Result;
 use crate::parallel::Workers;
-use crate::simd::{ROUNDER, vectorised};
+use crate::simd::{natural, vectorised};
 
 /// Any number that is not one of the first `count` codes is unseen.
 #[inline(always)]
 pub fn state(number: f64, count: usize) -> u32 {
-    let shifted = number + ROUNDER;
-    let whole = shifted.to_bits().wrapping_sub(ROUNDER.to_bits());
-    let is_code = (shifted - ROUNDER == number) & (whole < count as u64);
+    let whole = natural(number);
     let otherwise = if number.is_nan() { MISSING } else { UNSEEN };
-    if is_code {
+    if whole < count as u64 {
         FIRST_VALUE + whole as u32
     } else {
         otherwise

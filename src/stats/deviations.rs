@@ -92,10 +92,9 @@ impl Deviations {
         }
         self.present.sort_unstable();
         self.totals.resize(self.present.len(), 0.0);
-        self.cells.resize(self.present.len() * 4 * self.run(), 0.0);
-        let slots = self
-            .cells
-            .chunks_exact_mut(4 * self.width.next_multiple_of(8));
+        let size = 4 * self.run();
+        self.cells.resize(self.present.len() * size, 0.0);
+        let slots = self.cells.chunks_exact_mut(size);
         for ((slot, &class), centres) in self.present.iter().enumerate().zip(slots) {
             self.slot_of[class] = slot;
             let new = || Scatter::new(Shape::Diagonal, self.width);

@@ -263,7 +263,10 @@ mod tests {
         let far = [0.0, 1.0, 3.0, 4.0]
             .map(|value| 1e15 + value)
             .repeat(1 << 15);
-        let (columns, means) = ([&far[..], &[0.1; 1 << 17]], vec![1e15 + 2.0, 0.1]);
+        // The tiles of the gap have no row to add.
+        let gap = &[f64::NAN; 2 * TILE][..];
+        let [far, constant] = [&far[..], &[0.1; 1 << 17]].map(|x| [&x[..4], gap, &x[4..]].concat());
+        let (columns, means) = ([&far[..], &constant], vec![1e15 + 2.0, 0.1]);
         let scatter = 10.0 * f64::from(1 << 15);
         assert_eq!(
             summary(Shape::Diagonal, &columns),

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.base import clone
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bayesift as bs
@@ -39,6 +40,9 @@ ENCODED_WITH_NULL = pa.chunked_array([["a", None, "b", "b"]]).dictionary_encode(
 @pytest.mark.filterwarnings("ignore::bayesift.BayesiftWarning")
 @parametrize_with_checks(ESTIMATORS)
 def test_scikit_learn_checks(estimator, check):
+    # scikit-learn 1.6 runs it whatever the tags say.
+    if "on_sparse_data" in check.func.__name__ and not get_tags(estimator).input_tags.sparse:
+        pytest.skip("it takes no sparse input")
     check(estimator)
 
 

@@ -82,6 +82,19 @@ def test_a_complete_rows_bits_do_not_depend_on_its_batch():
     assert_array_equal(net.predict_proba(gappy, 0)[5], net.predict_proba(frame[5], 0)[0])
 
 
+@pytest.mark.parametrize("causes", [[1.0, 2.0], [1.0, 2.0, None]])
+def test_a_posteriors_arrays_may_be_changed_in_place(causes):
+    x = bs.GaussianNode("X", variance=1)
+    net = bs.BayesianNetwork([x, bs.GaussianNode("Y", ["X"], coefficients=[3], variance=4)])
+    posterior = net.predict_proba(pl.DataFrame({"X": causes}), "Y")
+    copy = pickle.loads(pickle.dumps(posterior))
+    posterior.variances[0] *= 2
+    posterior.weights[1] /= 2
+    assert posterior.variances[:2, 0] == approx([8, 4])
+    assert posterior.weights[:2, 0] == approx([1, 0.5])
+    assert (copy.mean[:2], copy.variance[:2]) == (approx([3, 6]), approx([4, 4]))
+
+
 def test_a_joint_query_is_keyed_by_tuples_in_the_order_asked():
     expected = {("n", "n"): 0.81, ("n", "y"): 0.02, ("y", "n"): 0.09, ("y", "y"): 0.08}
     assert NET.query(["A", "F"]) == approx(expected)

@@ -4,7 +4,8 @@ import difflib
 import pickle
 import sys
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from types import FrameType
 from typing import Any, TypeVar
@@ -129,6 +130,15 @@ def prefixed(place: str, error: E, **fields: Any) -> E:
     placed = type(error)(f"{place}: {error}")
     vars(placed).update(vars(error), **fields)
     return placed
+
+
+@contextmanager
+def blaming(place: str, **fields: Any) -> Iterator[None]:
+    """Puts `place` before the message of an `InputError`, and fills in those fields."""
+    try:
+        yield
+    except InputError as error:
+        raise prefixed(place, error, **fields) from None
 
 
 def warn(message: str) -> None:

@@ -17,7 +17,6 @@ FloatOrArray: TypeAlias = np.float64 | Floats
 Codes: TypeAlias = NDArray[np.uint32]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
-Seed: TypeAlias = int | np.random.Generator | None
 Json: TypeAlias = dict[str, Any]
 FilePath: TypeAlias = str | os.PathLike[str]
 # A NumPy array, a pandas or polars frame, an Arrow table or a list of rows.

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from bayesift import _core
-from bayesift._base._errors import InputError, prefixed
+from bayesift._base._errors import InputError, blaming
 from bayesift._columns._names import Names, find_columns
 from bayesift._columns._storage import is_instance
 
@@ -28,10 +28,8 @@ def cells_of(
     blank = [name for name in lacking if keys.find(name.partition(".")[0]) is not None]
     absent = tuple(name for name in lacking if name in optional and name not in blank)
     cells = found | dict.fromkeys([*blank, *absent])
-    try:
+    with blaming("the account"):
         positions = find_columns(list(cells), names, "None means blank")
-    except InputError as error:
-        raise prefixed("the account", error) from None
     values = list(cells.values())
     return tuple(values[at] for at in positions), absent
 

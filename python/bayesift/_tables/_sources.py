@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import polars as pl
 
 from bayesift import _core
-from bayesift._base._errors import InputError, bad_cell, prefixed, warn
+from bayesift._base._errors import InputError, bad_cell, blaming, prefixed, warn
 from bayesift._base._files import reading
 from bayesift._columns._kinds import Kind, Notation
 from bayesift._columns._names import Names, find_columns, fold
@@ -183,13 +183,9 @@ class Source(ABC):
                 "export only those that are needed"
             )
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def blamed(self) -> AbstractContextManager[None]:
         """Puts this source's name before the message of an error."""
-        try:
-            yield
-        except InputError as error:
-            raise prefixed(self.name, error, file=self.file) from None
+        return blaming(self.name, file=self.file)
 
 
 class FileSource(Source):

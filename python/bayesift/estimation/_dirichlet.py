@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.special import betaincinv, gammaln
 
 from bayesift._base._errors import InputError, quoted
-from bayesift._base._types import FloatOrArray, Floats, Indices, Seed, TableLike, as_floats
+from bayesift._base._seed import Seed
+from bayesift._base._types import FloatOrArray, Floats, Indices, TableLike, as_floats
 from bayesift.estimation._distributions import Distribution, describe, generator
 from bayesift.estimation._prior import Prior, present_samples
 

@@ -12,16 +12,9 @@ from scipy.special import logsumexp
 
 from bayesift._base._errors import InputError, quoted
 from bayesift._base._limits import check_result_size
+from bayesift._base._seed import Seed
 from bayesift._base._turns import cached_property
-from bayesift._base._types import (
-    FloatOrArray,
-    Floats,
-    Seed,
-    TableLike,
-    is_whole,
-    non_negative,
-    positive,
-)
+from bayesift._base._types import FloatOrArray, Floats, TableLike, is_whole, non_negative, positive
 from bayesift._scoring._scorer import Scorer
 from bayesift.estimation._densities import density_scorer
 from bayesift.estimation._moments import Moments

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
 from bayesift._base._errors import ImpossibleEvidence, InputError, TooLarge
-from bayesift._base._types import FloatOrArray, Floats, Seed, TableLike, as_floats
+from bayesift._base._seed import Seed
+from bayesift._base._types import FloatOrArray, Floats, TableLike, as_floats
 from bayesift.estimation._distributions import Distribution, chunks, generator
 from bayesift.estimation._prior import Prior, present_samples
 

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve
 from scipy.special import ndtri
 
-from bayesift._base._types import FloatOrArray, Floats, Indices, Seed, TableLike
+from bayesift._base._seed import Seed
+from bayesift._base._types import FloatOrArray, Floats, Indices, TableLike
 from bayesift.estimation._distributions import (
     Distribution,
     Gaussian,

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtri, multigammaln, stdtrit
 
 from bayesift._base._errors import InputError
-from bayesift._base._types import FloatOrArray, Floats, Indices, Seed, TableLike, positive
+from bayesift._base._seed import Seed
+from bayesift._base._types import FloatOrArray, Floats, Indices, TableLike, positive
 from bayesift.estimation._class_moments import ClassMoments
 from bayesift.estimation._distributions import (
     Distribution,

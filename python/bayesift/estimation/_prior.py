@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesift._base._errors import InputError, check_choice, warn
-from bayesift._base._types import Floats, Seed, TableLike, as_floats, checked_count, checked_level
+from bayesift._base._seed import Seed
+from bayesift._base._types import Floats, TableLike, as_floats, checked_count, checked_level
 from bayesift._columns._weights import check_weights
 from bayesift.estimation._class_moments import ClassMoments
 from bayesift.estimation._distributions import Distribution

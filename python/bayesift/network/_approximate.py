@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from bayesift._base._errors import InputError, check_choice, quoted, warn
-from bayesift._base._types import Seed, is_whole
+from bayesift._base._seed import Seed
+from bayesift._base._types import is_whole
 from bayesift.network._answers import Estimated, Marginals, Posterior, SampledMoments
 from bayesift.network._evidence import Findings
 from bayesift.network._graph import Graph

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesift._base._errors import InputError
+from bayesift._base._turns import cached_property
 from bayesift._base._types import FloatOrArray, Floats, as_floats, checked_level
 
 # A number for one query, and an array for the rows of a frame.
@@ -54,10 +55,6 @@ class Mixture(Continuous, Generic[T]):
     @classmethod
     def _of(cls, triples: Floats) -> Self:
         return cls(triples[..., 0::3], triples[..., 1::3], triples[..., 2::3])
-
-    @classmethod
-    def _of_one_variance(cls, means: Floats, variance: float) -> Self:
-        return cls(np.broadcast_to(1.0, means.shape), means, np.broadcast_to(variance, means.shape))
 
     @property
     def mean(self) -> T:
@@ -167,3 +164,23 @@ class Mixture(Continuous, Generic[T]):
 
     def __repr__(self) -> str:
         return f"Mixture(mean={self.mean}, variance={self.variance})"
+
+
+class RegressionMixture(Mixture[Floats]):
+    """One Gaussian for each row, all of one variance. Filling the weights and the variances would
+    take as long as finding the means, so it waits until they are read."""
+
+    _variance: float
+
+    @classmethod
+    def of(cls, means: Floats, variance: float) -> Self:
+        vars(mixture := cls.__new__(cls)).update(means=means, _variance=variance)
+        return mixture
+
+    @cached_property
+    def weights(self) -> Floats:
+        return np.ones_like(self.means)
+
+    @cached_property
+    def variances(self) -> Floats:
+        return np.full_like(self.means, self._variance)

@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 from bayesift._base import _model_file
 from bayesift._base._errors import InputError, check_choice
 from bayesift._base._files import suffix_of
+from bayesift._base._seed import Seed
 from bayesift._base._turns import change, in_turn
-from bayesift._base._types import Category, ColumnName, FilePath, Floats, Json, Seed, TableLike
+from bayesift._base._types import Category, ColumnName, FilePath, Floats, Json, TableLike
 from bayesift._columns._storage import is_frame
 from bayesift.network import _analysis
 from bayesift.network._analysis import Information, Sensitivity

@@ -13,7 +13,7 @@ from bayesift.network._answers import Marginals, Posterior
 from bayesift.network._evidence import EvidenceColumns, Findings, observed_in
 from bayesift.network._graph import Graph
 from bayesift.network._memory import allocating, check_memory
-from bayesift.network._mixture import Mixture
+from bayesift.network._mixture import Mixture, RegressionMixture
 from bayesift.network._nodes import FiniteNode, GaussianNode, Node
 from bayesift.network._states import as_list, bad_node, repeated
 
@@ -93,15 +93,16 @@ def best_states(
 def row_posteriors(
     graph: Graph, position: int, evidence: EvidenceColumns, marks_impossible: bool, budget: float
 ) -> Floats | Mixture[Floats]:
+    node = graph.nodes[position]
     with allocating("pass fewer rows at a time"):
-        line = graph.native.regress(position, evidence, budget)
+        line = isinstance(node, GaussianNode) and graph.native.regress(position, evidence, budget)
         if line and line[2]:
-            return Mixture._of_one_variance(*line[:2])
+            return RegressionMixture.of(*line[:2])
         cells = graph.native.posteriors(position, evidence, marks_impossible, budget)
     if line:
         # Not even the last bit of a complete row depends on the gaps of others.
         np.copyto(cells[:, 1:2], line[0], where=~np.isnan(line[0]))
-    return checked_posteriors(graph.nodes[position], cells, evidence)
+    return checked_posteriors(node, cells, evidence)
 
 
 def checked_posteriors(

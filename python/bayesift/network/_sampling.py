@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesift._base._errors import InputError, quoted
-from bayesift._base._types import Floats, Seed, is_whole
+from bayesift._base._seed import Seed
+from bayesift._base._types import Floats, is_whole
 from bayesift.network._evidence import Findings, StateCodes, observed_in
 from bayesift.network._graph import Graph
 from bayesift.network._memory import allocating, budget, check_memory

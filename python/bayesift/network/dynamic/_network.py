@@ -12,7 +12,8 @@ from bayesift._base import _model_file
 from bayesift._base._errors import InputError, quoted
 from bayesift._base._json import parsed, plain
 from bayesift._base._limits import SpareMemory
-from bayesift._base._types import ColumnName, FilePath, Floats, Json, Seed, TableLike, checked_count
+from bayesift._base._seed import Seed
+from bayesift._base._types import ColumnName, FilePath, Floats, Json, TableLike, checked_count
 from bayesift.network._evidence import EvidenceMapping
 from bayesift.network._families import Edge
 from bayesift.network._fitting import Settings

@@ -8,7 +8,8 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from bayesift._base._progress import status_line
-from bayesift._base._types import Seed, TableLike
+from bayesift._base._seed import Seed
+from bayesift._base._types import TableLike
 from bayesift.network._cases import Cases
 from bayesift.network._evidence import as_table
 from bayesift.network._families import Edge

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bayesift._base._errors import InputError
 from bayesift._base._progress import status_line
-from bayesift._base._types import Seed, TableLike, checked_count
+from bayesift._base._seed import Seed
+from bayesift._base._types import TableLike, checked_count
 from bayesift._core import BUNDLE
 from bayesift.network._cases import Cases
 from bayesift.network._evidence import as_table

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from bayesift._base._errors import InputError, prefixed, quoted
+from bayesift._base._errors import InputError, blaming, quoted
 from bayesift._tables._formats import open_each
 from bayesift._tables._paths import is_table, without_empty_globs
 from bayesift._tables._reading import ReadOptions
@@ -26,10 +26,8 @@ def listed_ids(
     parts, held = [pl.Series("id", [], pl.String)], HeldIds()
     for origin, cells in _parts(data, column, reading, label):
         held.add(origin, len(cells), cells.estimated_size())
-        try:
+        with blaming(origin):
             Ids.of(cells.alias(column))
-        except InputError as error:
-            raise prefixed(origin, error) from None
         parts.append(as_names(cells).drop_nulls())
     return pl.concat(parts)
 

@@ -1,14 +1,14 @@
 """Giving each row its label as it streams past, and dropping those that have none."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from bayesift._base._errors import InputError, listing, prefixed, quoted, warn
+from bayesift._base._errors import InputError, blaming, listing, quoted, warn
 from bayesift._base._types import Mask
 from bayesift._base._wording import counted
 from bayesift._columns._kinds import FlagKind, Kind
@@ -128,14 +128,10 @@ class Labelling:
             label, id, as_of, known, unlisted, whole, blanks, None if labels is None else origin
         )
 
-    @contextmanager
-    def blamed(self, accounts: Source) -> Iterator[None]:
+    def blamed(self, accounts: Source) -> AbstractContextManager[None]:
         """Puts the name of the table that gave the labels before the message of an error."""
         name, file = self.origin or (accounts.name, accounts.file)
-        try:
-            yield
-        except InputError as error:
-            raise prefixed(name, error, file=file) from None
+        return blaming(name, file=file)
 
     @property
     def added(self) -> list[str]:

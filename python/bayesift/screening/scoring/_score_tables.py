@@ -41,7 +41,8 @@ class ScoreTables:
         check_carried(self.carried, own)
         self._queue, self._is_drawing = None, sample is not None
         if top is not None or sample is not None:
-            self._queue = ReviewQueue(top, sample, int(model.checksum[:16], 16) if sample else 0)
+            # The model's checksum would draw others wherever the last bit of a weight differs.
+            self._queue = ReviewQueue(top, sample, int(model.fingerprint.total, 16))
         self._skipped: Hashes | None = None
         self._dtypes: pl.Schema | None = None
 

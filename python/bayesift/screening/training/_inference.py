@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from bayesift import _core
 from bayesift._base._errors import quoted, warn
 from bayesift._base._turns import cached_property
 from bayesift._columns._kinds import CategoryKind, DateKind, FlagKind, Kind, NumberKind
@@ -12,7 +13,6 @@ from bayesift._tables._cells import as_text, read_column
 
 # With no more different values than this, a column may well be one of names.
 FEW_VALUES = 10
-JUDGED_CHARACTERS = 1000
 
 # Numbers and dates in spellings that may not be read. Taking them for names would hide the fault.
 _NUMBER_LIKE = r"^[-+−(]?[$€£]? ?(\d+|\d{1,3}([,.'’\s]\d{3})+)([.,]\d+)?([eE][-+]?\d+)?\s?[%$€£)]?$"  # noqa: RUF001
@@ -216,7 +216,7 @@ class Cells:
 
 def heads(texts: pl.Series) -> pl.Series:
     """As much of each as a model reads, so that judging a huge cell costs no more."""
-    return texts.str.slice(0, JUDGED_CHARACTERS)
+    return texts.str.slice(0, _core.LONGEST_TEXT)
 
 
 def _number_kind(numbers: pl.Series) -> Kind:

@@ -27,10 +27,11 @@ def is_text(values: pl.Series) -> bool:
     if len(distinct) > MAX_CATEGORIES:
         return True
     # A category is saved in the model as it is, and these could each name a person.
-    lone, spaces = (values.drop_nulls().unique_counts() == 1).sum(), _spaces(distinct)
+    lone = (values.drop_nulls().unique_counts() == 1).sum()
+    spaces = _spaces(distinct) if len(distinct) > 50 else 0
     are_personal = lone > 50 and (spaces >= SPACES_OF_PROSE or _NAME.search(words_of(values.name)))
     are_addresses = len(distinct) > 10 and _share(distinct.str.contains(_ADDRESS)) > 0.5
-    are_sentences = len(distinct) > 50 and spaces >= 2 * SPACES_OF_PROSE
+    are_sentences = spaces >= 2 * SPACES_OF_PROSE
     return bool(are_personal or are_addresses or are_sentences)
 
 
