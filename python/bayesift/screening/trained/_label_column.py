@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
+import numpy as np
 import polars as pl
 
 from bayesift._base._errors import InputError, listing, quoted
@@ -84,9 +86,9 @@ class LabelColumn:
 
     def classes(self, labels: Sequence[Any]) -> dict[Any, bool]:
         """Whether each of these spellings marks a fake, for those that mark either class."""
-        values = zip(labels, _normalised(pl.Series(labels, dtype=pl.String)), strict=True)
+        values = zip(labels, _normal_spellings(*labels), strict=True)
         # An earlier release may have saved it with its exponent.
-        positive = _normalised(pl.Series([self.positive])).fill_null(self.positive)[0]
+        positive = _normal_spellings(self.positive)[0] or self.positive
         known = positive, self.negative
         return {
             label: one == positive
@@ -97,7 +99,13 @@ class LabelColumn:
 
 def are_blank(labels: pl.Series) -> Mask:
     names, codes = coded(as_text(labels))
-    return _normalised(pl.Series(names, dtype=pl.String)).is_null().to_numpy().take(codes)
+    return np.array([one is None for one in _normal_spellings(*names)]).take(codes)
+
+
+@lru_cache(maxsize=4)
+def _normal_spellings(*spellings: Any) -> Sequence[str | None]:
+    """Every batch of a table asks about the same few."""
+    return _normalised(pl.Series(spellings, dtype=pl.String)).to_list()
 
 
 def _normalised(labels: pl.Series) -> pl.Series:

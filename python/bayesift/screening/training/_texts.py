@@ -100,6 +100,8 @@ class TextLearner:
 
     def out_of_fold(self, accounts: Accounts, whole: TokenCounts) -> pl.DataFrame:
         """The features of some rows of the table that `whole` counts."""
+        if not self.texts:
+            return accounts.features
         blocks, scores = self._own_blocks(accounts), []
         for name, counts in whole.by_text.items():
             others = self._of_others(counts)
