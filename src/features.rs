@@ -7,6 +7,7 @@ mod expression;
 mod history;
 mod keys;
 mod links;
+mod perfect_hash;
 mod ratio;
 mod text;
 mod tokens;

@@ -5,9 +5,11 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::perfect_hash::below;
 use crate::columns::split;
 use crate::error::{Result, ensure};
 use crate::parallel::Workers;
+use crate::random::STEP;
 use crate::simd::vectorised;
 
 /// The links or the lists in one thread's job.
@@ -137,8 +139,7 @@ impl Directory {
     }
 
     fn home(&self, hash: u64) -> usize {
-        let spread = hash.wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        ((u128::from(spread) * self.slots.len() as u128) >> 64) as usize
+        below(self.slots.len(), hash.wrapping_mul(STEP))
     }
 
     /// The one that has the hash, or else the free one where it belongs.

@@ -49,15 +49,21 @@ pub struct Tokens {
     /// In lower case, between two spaces.
     characters: Vec<char>,
     found: Vec<Token>,
-    /// A hash set of the keys, in which 0 is a free slot.
-    slots: Vec<u64>,
+    /// A hash set of the tokens, each as its place in `found`. A free slot has `u16::MAX`.
+    slots: Vec<u16>,
 }
 
 impl Tokens {
     pub fn read(&mut self, text: &str, style: Style) {
         self.characters.clear();
         self.characters.push(' ');
-        (self.characters).extend(text.chars().take(LONGEST_TEXT).map(lower));
+        let head = &text.as_bytes()[..text.len().min(LONGEST_TEXT)];
+        if head.is_ascii() {
+            let lowered = head.iter().map(u8::to_ascii_lowercase);
+            self.characters.extend(lowered.map(char::from));
+        } else {
+            (self.characters).extend(text.chars().take(LONGEST_TEXT).map(lower));
+        }
         self.characters.push(' ');
         self.found.clear();
         let length = self.characters.len();
@@ -92,14 +98,17 @@ impl Tokens {
     }
 
     fn add_grams(&mut self) {
-        for start in 0..self.characters.len() {
-            let mut key = 0;
-            let grams = self.characters[start..].iter().take(LONGEST_GRAM);
-            self.found.extend(grams.enumerate().map(|(at, &character)| {
-                key = extended(key, character);
-                let (start, end) = (start as u16, (start + at + 1) as u16);
+        for (window, start) in self.characters.windows(LONGEST_GRAM).zip(0..) {
+            let (mut key, mut end) = (0, start);
+            let grams: [Token; LONGEST_GRAM] = std::array::from_fn(|at| {
+                (key, end) = (extended(key, window[at]), end + 1);
                 Token { key, start, end }
-            }));
+            });
+            self.found.extend(grams);
+        }
+        let length = self.characters.len();
+        for start in length.saturating_sub(LONGEST_GRAM - 1)..length {
+            (start + 1..=length).for_each(|end| self.add(start..end));
         }
     }
 
@@ -147,16 +156,24 @@ impl Tokens {
     }
 
     fn drop_repeats(&mut self) {
-        let size = (4 * self.found.len()).next_power_of_two();
+        let size = (8 * self.found.len()).next_power_of_two();
         self.slots.clear();
-        self.slots.resize(size, 0);
-        self.found.retain(|token| {
-            let mut at = (token.key >> 40) as usize & (size - 1);
-            while self.slots[at] != 0 && self.slots[at] != token.key {
-                at = (at + 1) & (size - 1);
+        self.slots.resize(size, u16::MAX);
+        let (found, slots, mut kept) = (&mut self.found[..], &mut self.slots[..], 0);
+        for at in 0..found.len() {
+            let token = found[at];
+            found[kept] = token;
+            // A free slot stands for this token. So a repeat, which is unpredictable, takes no branch.
+            let place = |held: u16| usize::from(held).min(kept);
+            let mut slot = (token.key >> 40) as usize & (size - 1);
+            while found[place(slots[slot])].key != token.key {
+                slot = (slot + 1) & (size - 1);
             }
-            std::mem::replace(&mut self.slots[at], token.key) == 0
-        });
+            let first = place(slots[slot]);
+            slots[slot] = first as u16;
+            kept += usize::from(first == kept);
+        }
+        self.found.truncate(kept);
     }
 }
 

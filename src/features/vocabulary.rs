@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::tokens::{Style, Token, Tokens, key_of};
+use super::perfect_hash::PerfectHash;
+use super::tokens::{Style, Tokens, key_of};
 use crate::columns::{Cell, Column, TILE, split};
-use crate::error::{Result, check_size, ensure};
+use crate::error::{Error, Result, check_size, ensure};
 use crate::parallel::Workers;
 
 /// The most tokens that a search holds at a time.
@@ -14,24 +15,19 @@ const CANDIDATES: usize = 1 << 20;
 
 pub struct Vocabulary {
     pub style: Style,
-    positions: HashMap<u64, u32>,
+    pub(super) positions: PerfectHash,
 }
 
 impl Vocabulary {
     pub fn new(style: Style, tokens: &[impl AsRef<str>]) -> Result<Self> {
         let keys = tokens.iter().map(|token| key_of(token.as_ref().chars()));
-        let positions: HashMap<u64, u32> = keys.zip(0..).collect();
-        ensure!(positions.len() == tokens.len(), "a token is listed twice");
+        let positions = PerfectHash::of(&Vec::from_iter(keys))
+            .ok_or_else(|| Error::Invalid("a token is listed twice".into()))?;
         Ok(Self { style, positions })
     }
 
     pub fn size(&self) -> usize {
-        self.positions.len()
-    }
-
-    #[inline]
-    pub fn position(&self, token: Token) -> Option<usize> {
-        self.positions.get(&token.key).map(|&at| at as usize)
+        self.positions.size()
     }
 
     /// The rows that hold each token, by token and then by the rows' `groups`.
@@ -51,15 +47,20 @@ impl Vocabulary {
         // Whole numbers add up alike however the rows are shared out.
         let share = groups.len().div_ceil(workers.threads()).max(16 * TILE);
         let count = |rows, worker: &Workers| {
-            let (mut counts, mut tokens) = (vec![0; size], Tokens::default());
+            let (mut counts, mut tokens) = (vec![0; size + group_count], Tokens::default());
             for_each_text(texts, rows, worker, |row, text| {
                 tokens.read(text, self.style);
-                for at in tokens.found().iter().filter_map(|&one| self.position(one)) {
+                for at in tokens
+                    .found()
+                    .iter()
+                    .map(|&one| self.positions.position(one.key))
+                {
                     counts[at * group_count + groups[row] as usize] += 1;
                 }
             })?;
             Ok(counts)
         };
+        // The counts of unknown tokens come last, and are dropped.
         let mut totals = vec![0; size];
         workers.fold_long(split(0..groups.len(), share), count, |counts: Vec<u32>| {
             (totals.iter_mut().zip(counts)).for_each(|(total, count)| *total += count);
