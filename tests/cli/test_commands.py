@@ -225,6 +225,13 @@ def test_standard_input_reads_like_a_file(run, monkeypatch, write, pack):
     assert run("score model.json -") == run("score model.json new.csv")
 
 
+def test_standard_input_may_be_parquet(run, monkeypatch):
+    checked_accounts(seed=1).write_parquet("new.parquet")
+    piped = io.TextIOWrapper(io.BytesIO(Path("new.parquet").read_bytes()))
+    monkeypatch.setattr(sys, "stdin", piped)
+    assert run("score model.json -") == run("score model.json new.parquet")
+
+
 def test_a_value_cannot_steer_the_terminal(run):
     odd = checked_accounts().with_columns(pl.col("client").replace("web", "\x1b[2J"))
     odd.rename({"client": "\x1b]0;"}).write_csv("odd.csv")

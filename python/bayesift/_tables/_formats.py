@@ -28,6 +28,8 @@ from bayesift._tables._sources import EmptyFile, Source, at_least_one
 from bayesift._tables._streams import StreamSource, is_stream
 
 _JSON_START = re.compile(r"\ufeff?\s*(\[\s*)?\{")
+# The mark, and the first byte of a page's header, which no text has.
+_PARQUET_START = b"PAR1\x15"
 _GZIP_BITS = 16 + zlib.MAX_WBITS
 
 
@@ -105,6 +107,8 @@ def _open_pipe(
                 head, path = unpacked, path.rename(path.with_suffix(".gz"))
         start = head.decode(reading.get("encoding") or "utf-8", "replace")
         table_format: Format = "jsonl" if _JSON_START.match(start) else "csv"
+        if head.startswith(_PARQUET_START):
+            table_format = "parquet"
         source = _open_file(path, name, table_format, expected, reading)
     except BaseException:
         shutil.rmtree(folder)
