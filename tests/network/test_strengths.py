@@ -1,6 +1,6 @@
 """Equivalence classes, tiers, and edges' strengths over bootstrap replicates."""
 
-from itertools import combinations, permutations
+from itertools import combinations, compress, permutations, product
 
 import numpy as np
 import polars as pl
@@ -62,6 +62,19 @@ def test_classes_against_enumeration(drawn):
     assert frozenset(bs.average_structure(strengths)) in graphs
 
 
+def test_the_edge_between_two_common_effects_may_point_either_way():
+    effects = [(cause, effect) for cause in "cd" for effect in "ab"]
+    assert compelled([*effects, ("a", "b")]) == set(effects)
+    assert bs.compare_structures([*effects, ("a", "b")], [*effects, ("b", "a")]).distance == 0
+
+
+def test_every_graph_of_five_nodes_has_the_class_that_enumeration_gives():
+    pairs = list(combinations(range(5), 2))
+    for chosen in product([False, True], repeat=len(pairs)):
+        edges = list(compress(pairs, chosen))
+        assert compelled(edges) == frozenset.intersection(*equivalents(edges, range(5))), edges
+
+
 def test_differences_are_listed():
     found = bs.compare_structures(
         [("a", "c"), ("b", "c"), ("c", "e")], [("a", "c"), ("c", "b"), ("c", "d")]
@@ -81,9 +94,10 @@ def test_a_replicate_gets_the_graph_of_its_weights(drawn, way):
     found = search.on_replicates(cases, weights, [0] * count)
     for at in (0, count - 1):
         weighted = Cases(cases.states, cases.codes, cases.numbers, weights[at].astype(float))
-        assert gain(weighted, search, found[at]) == pytest.approx(
-            gain(weighted, search, search.run(weighted, 0)), abs=1e-6
-        )
+        ours, alone = (gain(weighted, search, x) for x in (found[at], search.run(weighted, 0)))
+        # A replicate of so few discrete columns gets the best graph, which a search may miss.
+        is_exact = way != "chow-liu" and not cases.continuous
+        assert ours > alone - 1e-6 if is_exact else ours == pytest.approx(alone, abs=1e-6)
 
 
 def gain(cases, search, edges):

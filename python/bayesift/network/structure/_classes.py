@@ -93,7 +93,7 @@ def compelled(
         return (
             bool(into[a] - near[b])
             or any(a in into[c] for c in shared)
-            or any(c not in near[d] for c, d in combinations(shared, 2))
+            or any(c not in near[d] for c, d in combinations(shared - into[a], 2))
             or any((into[c] & near[a]) - near[b] for c in shared)
         )
 
