@@ -13,7 +13,9 @@ from sklearn.naive_bayes import CategoricalNB
 import bayesift as bs
 from tests.strategies import labelled_frames, randoms
 
-STATED = {"size": bs.Bins("< 0", "<= 1"), "code": "categorical", "is_on": "categorical"}
+STATED = {"size": bs.Bins("< 0", "<= 1")} | dict.fromkeys(
+    ["code", "colour", "is_on"], "categorical"
+)
 
 
 @given(labelled_frames(), st.sampled_from(["ignore", "state"]), st.data())

@@ -210,7 +210,8 @@ def test_a_gibbs_sweep_equals_the_reference(random, discrete, continuous, rows):
 def test_family_scores_equal_the_reference(data, random, rows, bdeu):
     sample, weights = Sample(random, 5, 3, rows, most_states=6), data.draw(weightings(rows))
     # Heavy weights on a few rows would let them fit exactly, where only rounding is left.
-    weights = None if weights is None else np.where(np.arange(rows) < 3, 1, weights / 6)
+    # Eighths add up exactly, so both sides agree on whether a weight exceeds a whole number.
+    weights = None if weights is None else np.where(np.arange(rows) < 3, 1, weights / 8)
     families = []
     for child in range(8):
         others = random.permutation([x for x in range(5 if child < 5 else 8) if x != child])

@@ -1,3 +1,4 @@
+import math
 import random
 
 import polars as pl
@@ -43,8 +44,31 @@ def assert_same_values(run, dialect, sql):
     found = run(numbered, query.finish([f"{row} AS n", f"{name} AS f"])).sort("n")["f"]
     inputs = pl.DataFrame(read_column(ROWS[name], kind) for name, kind in kinds.items())
     expected = expression.compute(inputs, AS_OF)
+    if "LEAST" in sql or "GREATEST" in sql:
+        # Of 0 and -0 a database may take either, and so a quotient may be either infinity.
+        found, expected = (
+            x.replace(-math.inf, math.inf) if "/" in sql and x.dtype == pl.Float64 else x
+            for x in (found, expected)
+        )
     close = [pytest.approx(x, rel=1e-12) if isinstance(x, float) else x for x in expected]
     assert found.to_list() == close, sql
+
+
+@pytest.mark.parametrize(
+    "divisor",
+    [
+        "-y",
+        "ABS(y)",
+        "CEIL(y)",
+        "TRUNC(y)",
+        "ROUND(y)",
+        "ROUND(y / 1000, 1)",
+        "POW(y, -7)",
+        "POW(y, 2.5)",
+    ],
+)
+def test_a_zero_keeps_its_sign_for_a_division(run, dialect, divisor):
+    assert_same_values(run, dialect, f"1 / ({divisor})")
 
 
 @pytest.mark.parametrize("symbol", "NWSB")

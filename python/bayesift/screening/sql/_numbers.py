@@ -68,10 +68,13 @@ def date_part(write: Writer, name: str, microseconds: str) -> str:
 
 def _of_one(write: Writer, name: str, x: str) -> str:
     match name:
+        # SQLite's own minus never gives -0, and its abs keeps one.
         case "+" | "-":
-            return f"({name} {x})"
-        case "abs" | "atan":
-            return f"{name}({x})"
+            return f"({x} * {name}1)"
+        case "abs":
+            return f"(abs({x}) + 0)"
+        case "atan":
+            return f"atan({x})"
         case "sign":
             return f"CASE WHEN {(x := write.let(x))} = 0 THEN {x} ELSE sign({x}) END"
         case "cbrt":
@@ -79,7 +82,7 @@ def _of_one(write: Writer, name: str, x: str) -> str:
         case "floor":
             return write.floor(x)
         case "ceil" | "ceiling":
-            return f"(- {write.floor(f'(- {x})')})"
+            return f"({write.floor(f'({x} * -1)')} * -1)"
         case "trunc":
             return write.truncated(x)
         case "ln":
@@ -124,8 +127,10 @@ def _of_two(write: Writer, node: SyntaxNode, x: str, y: str) -> str:
     x, y = write.let(x), write.let(y)
     if node.operation in ("pow", "power"):
         return (
-            f"CASE WHEN {x} = 0 AND {y} < 0 THEN {write.constant(math.inf)} "
-            f"WHEN {x} >= 0 OR {y} = {write.floor(y)} THEN power({x}, {y}) END"
+            f"CASE WHEN {x} = 0 AND {y} < 0 "
+            f"THEN {write.form('divide', write.constant(1), f'power({x}, - {y})')} "
+            f"WHEN {x} >= 0 OR {y} = {write.floor(y)} THEN power({x}, {y}) "
+            f"WHEN {x} < -1e308 THEN power(- {x}, {y}) END"
         )
     if write.query.dialect.has("remainder"):
         return write.form("remainder", x, y)
@@ -153,7 +158,8 @@ def _rounded(write: Writer, node: SyntaxNode, x: str) -> str:
     low = write.let(write.floor(scaled))
     is_odd = f"{write.floor(f'{low} / 2')} * 2 <> {low}"
     is_up = f"{scaled} - {low} > 0.5 OR {scaled} - {low} = 0.5 AND {is_odd}"
-    return f"coalesce(CASE WHEN {is_up} THEN {low} + 1 ELSE {low} END / {scale}, {x})"
+    # low + 1, but -0 for -1, so that a division by it has the right sign.
+    return f"coalesce(CASE WHEN {is_up} THEN (-1 - {low}) * -1 ELSE {low} END / {scale}, {x})"
 
 
 def _is_constant(node: SyntaxNode) -> bool:

@@ -86,4 +86,5 @@ class Writer:
         return self.form("floor", self.let(sql) if self.query.dialect.key == "spark" else sql)
 
     def truncated(self, sql: str) -> str:
-        return f"(sign({(x := self.let(sql))}) * {self.floor(f'abs({x})')})"
+        x = self.let(sql)
+        return f"CASE WHEN {x} = 0 THEN {x} ELSE sign({x}) * {self.floor(f'abs({x})')} END"
