@@ -1,5 +1,5 @@
-import math
 import random
+import re
 
 import polars as pl
 import pytest
@@ -40,16 +40,16 @@ def assert_same_values(run, dialect, sql):
     query = Query(Dialect(dialect), "accounts")
     row = query.read("row", query.cell("row"))
     (name,) = features_of(query, Preparation(kinds, [], {"f": expression}, AS_OF), AS_OF)
-    numbered = ROWS.with_columns(row=pl.int_range(len(ROWS)))
+    # Of 0 and -0, a database may take either for the least.
+    rows = (
+        ROWS.with_columns(pl.col(pl.Float64).replace(0, 0))
+        if re.search("LEAST|GREATEST", sql)
+        else ROWS
+    )
+    numbered = rows.with_columns(row=pl.int_range(len(rows)))
     found = run(numbered, query.finish([f"{row} AS n", f"{name} AS f"])).sort("n")["f"]
-    inputs = pl.DataFrame(read_column(ROWS[name], kind) for name, kind in kinds.items())
+    inputs = pl.DataFrame(read_column(rows[name], kind) for name, kind in kinds.items())
     expected = expression.compute(inputs, AS_OF)
-    if "LEAST" in sql or "GREATEST" in sql:
-        # Of 0 and -0 a database may take either, and so a quotient may be either infinity.
-        found, expected = (
-            x.replace(-math.inf, math.inf) if "/" in sql and x.dtype == pl.Float64 else x
-            for x in (found, expected)
-        )
     close = [pytest.approx(x, rel=1e-12) if isinstance(x, float) else x for x in expected]
     assert found.to_list() == close, sql
 

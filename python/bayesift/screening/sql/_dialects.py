@@ -63,7 +63,9 @@ _FORMS: dict[str, dict[str, str | None]] = {
     },
     "floor": {
         "": "floor({0})",
-        "spark": "CASE WHEN abs({0}) < 1e16 THEN CAST(floor({0}) AS DOUBLE) ELSE {0} END",
+        # Spark's gives an integer, which has no -0.
+        "spark": "CASE WHEN {0} <> 0 AND abs({0}) < 1e16 THEN CAST(floor({0}) AS DOUBLE) "
+        "ELSE {0} END",
     },
     # As floats divide: 1 / 0 is infinite, with the signs of both.
     "divide": {

@@ -130,7 +130,7 @@ def _of_two(write: Writer, node: SyntaxNode, x: str, y: str) -> str:
             f"CASE WHEN {x} = 0 AND {y} < 0 "
             f"THEN {write.form('divide', write.constant(1), f'power({x}, - {y})')} "
             f"WHEN {x} >= 0 OR {y} = {write.floor(y)} THEN power({x}, {y}) "
-            f"WHEN {x} < -1e308 THEN power(- {x}, {y}) END"
+            f"WHEN {x} = {write.constant(-math.inf)} THEN power(- {x}, {y}) END"
         )
     if write.query.dialect.has("remainder"):
         return write.form("remainder", x, y)
