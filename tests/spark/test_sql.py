@@ -36,7 +36,7 @@ def test_texts_and_groups(run):
     "sql",
     [
         "COALESCE(x / y, -1) + ROUND(y, 1) * LN(x) + EXTRACT(week FROM t) + d_days",
-        "ATAN2(CEIL(x), -1) + 2 * ATAN2(ROUND(y), -1) + 4 * ATAN2(TRUNC(-x), -1)",
+        "SIGN(1 / CEIL(x)) + 3 * SIGN(1 / ROUND(y)) + 9 * SIGN(1 / TRUNC(-x))",
         "CONCAT_WS('''', UPPER(s), SPLIT_PART(u, '@', -1), LEFT(s, -1), b AND u LIKE '%\\')",
     ],
 )
