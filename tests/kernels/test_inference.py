@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import numpy as np
 import polars as pl
 import pytest
@@ -170,7 +172,7 @@ def test_complete_gaussian_rows_equal_dense_conditioning(nodes, rows, density, r
     joint = reference.joint_gaussian(intercepts, slopes, variances)
     target, *seen = random.permutation(nodes + 1)[: random.integers(2, nodes + 2)].tolist()
     frame = net.sample(rows, 0).select(map(str, seen))
-    found = on_any_threads(lambda: vars(net.predict_proba(frame, target)))
+    found = on_any_threads(lambda: asdict(net.predict_proba(frame, target)))
     for row in [0, rows // 2, rows - 1]:
         cells = np.full(nodes + 1, np.nan)
         cells[seen] = frame.row(row)
