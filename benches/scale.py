@@ -177,11 +177,13 @@ def groups() -> None:
     checked = simulate_signups(200_000, 0).unnest("client", separator=".")
     keys = ["signup_ip", "device_id", "email"]
     for name, own in {"plain": None, "groups": keys}.items():
-        bs.Screener.train(checked, id="account_id", time="created_at", groups=own).save(name)
+        bs.Screener.train(checked, id="account_id", time="created_at", groups=own).save(
+            f"{name}.json"
+        )
     score = [*BAYESIFT, "score", "-o", "ours.parquet"]
     commands = {
-        "`score`, 10M sign-ups": [*score, "plain", "signups.csv"],
-        "The same with three groups": [*score, "groups", "signups.csv"],
+        "`score`, 10M sign-ups": [*score, "plain.json", "signups.csv"],
+        "The same with three groups": [*score, "groups.json", "signups.csv"],
     }
     compare(commands, rounds=3)
 
